@@ -1,0 +1,75 @@
+// Package lock holds what all stages share: the shape of a lock, the wait for
+// it, and the release on every way out. A stage adds only its Redis commands.
+package lock
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+)
+
+// Func runs work while holding the lock named key. It waits for the lock until
+// ctx ends. Its error holds the work's error and the release's, if they failed.
+type Func func(ctx context.Context, key string, work func(context.Context) error) error
+
+// Mutex is one caller's claim on one key.
+type Mutex interface {
+	// TryLock tries once. It returns true with an error when it failed but may
+	// have left the key behind, so that Unlock gets to clean up.
+	TryLock(ctx context.Context) (bool, error)
+	// Unlock releases the lock, or returns ErrLost if it finds the lock gone.
+	Unlock(ctx context.Context) error
+}
+
+// The errors of a Func, for use with errors.Is.
+var (
+	// ErrNotAcquired means that the work did not run. It wraps the reason.
+	ErrNotAcquired = errors.New("lock not acquired")
+	// ErrLost means that the work ran, but the lock did not last to its end.
+	ErrLost = errors.New("lock lost before its release")
+	// ErrInvalidTTL refuses a TTL that Redis cannot keep.
+	ErrInvalidTTL = errors.New("lock TTL must be at least 1ms")
+)
+
+// RetryInterval is the time between two tries for a lock that is taken.
+const RetryInterval = 100 * time.Millisecond
+
+// New makes a Func that asks newMutex for a fresh Mutex on every call.
+func New(ttl time.Duration, newMutex func(key string) Mutex) Func {
+	return func(ctx context.Context, key string, work func(context.Context) error) (err error) {
+		// go-redis turns a TTL of 0 into a key that never expires.
+		if ttl < time.Millisecond {
+			return fmt.Errorf("%w, got %v", ErrInvalidTTL, ttl)
+		}
+		mutex := newMutex(key)
+		taken, err := wait(ctx, mutex)
+		if taken {
+			// Deferred, so that it runs after a panic. Detached from ctx, because
+			// go-redis sends nothing on a cancelled context.
+			defer func() {
+				if unlockErr := mutex.Unlock(context.WithoutCancel(ctx)); unlockErr != nil {
+					err = errors.Join(err, fmt.Errorf("release %q: %w", key, unlockErr))
+				}
+			}()
+		}
+		if err != nil {
+			return fmt.Errorf("%w: %q: %w", ErrNotAcquired, key, err)
+		}
+		return work(ctx)
+	}
+}
+
+// wait tries until the lock is taken, Redis fails or ctx ends.
+func wait(ctx context.Context, mutex Mutex) (taken bool, err error) {
+	for ctx.Err() == nil {
+		if taken, err = mutex.TryLock(ctx); taken || err != nil {
+			return taken, err
+		}
+		select {
+		case <-ctx.Done():
+		case <-time.After(RetryInterval):
+		}
+	}
+	return false, ctx.Err()
+}
