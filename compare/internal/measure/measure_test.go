@@ -56,6 +56,8 @@ func TestOverlapIsPerKey(t *testing.T) {
 	assert.Equal(t, 20, run(t, load, times(2, noLock)).Overlaps)
 	load.Keys = 2
 	assert.Zero(t, run(t, load, times(2, noLock)).Overlaps)
+	load.Roam = true
+	assert.InDelta(t, 10, run(t, load, times(2, noLock)).Overlaps, 6, "they meet in about half of 20 turns")
 }
 
 func TestWaitThatNeverEnds(t *testing.T) {

@@ -7,6 +7,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math/rand/v2"
 	"strconv"
 	"sync"
 	"sync/atomic"
@@ -25,6 +26,8 @@ type Load struct {
 	Hold, Rest time.Duration
 	// Keys is the number of keys. Client i always takes key i mod Keys. Zero means one.
 	Keys int
+	// Roam makes a client draw its key for each turn instead, the same way in every run.
+	Roam bool
 	// Prefix starts the name of every key.
 	Prefix string
 	// Work, if set, runs inside the lock in place of the sleep for Hold.
@@ -65,7 +68,7 @@ func Run(ctx context.Context, locks []lock.Func, load Load) (Result, error) {
 	clients := make([]client, len(locks))
 	var running sync.WaitGroup
 	for i, withLock := range locks {
-		clients[i] = client{id: i, withLock: withLock, load: load, inside: &inside[i%len(inside)]}
+		clients[i] = client{id: i, withLock: withLock, load: load, inside: inside}
 		running.Go(func() { clients[i].takeTurns(graceCtx, windowEnd) })
 	}
 	running.Wait()
@@ -80,7 +83,7 @@ type client struct {
 	id       int
 	withLock lock.Func
 	load     Load
-	inside   *atomic.Int32 // how many clients are in the work of this key
+	inside   []atomic.Int32 // for each key, how many clients are in its work
 
 	waits                                                   []time.Duration
 	inWindow, completed, unfinished, failed, runs, overlaps int
@@ -88,11 +91,15 @@ type client struct {
 }
 
 func (c *client) takeTurns(ctx context.Context, windowEnd time.Time) {
-	key := c.load.Key(c.id)
+	draw := rand.New(rand.NewPCG(uint64(c.id), 0))
 	window, cancel := context.WithDeadline(ctx, windowEnd)
 	defer cancel()
 	for ctx.Err() == nil && time.Now().Before(windowEnd) {
-		if c.turn(ctx, key) && !time.Now().After(windowEnd) {
+		index := c.id % c.load.keys()
+		if c.load.Roam {
+			index = draw.IntN(c.load.keys())
+		}
+		if c.turn(ctx, c.load.Key(index), &c.inside[index]) && !time.Now().After(windowEnd) {
 			c.inWindow++
 		}
 		if Sleep(window, c.load.Rest) != nil {
@@ -101,16 +108,16 @@ func (c *client) takeTurns(ctx context.Context, windowEnd time.Time) {
 	}
 }
 
-func (c *client) turn(ctx context.Context, key string) (completed bool) {
+func (c *client) turn(ctx context.Context, key string, inside *atomic.Int32) (completed bool) {
 	var entered time.Time
 	asked := time.Now()
 	err := c.withLock(ctx, key, func(ctx context.Context) error {
 		entered = time.Now()
 		c.runs++
-		if c.inside.Add(1) > 1 {
+		if inside.Add(1) > 1 {
 			c.overlaps++
 		}
-		defer c.inside.Add(-1)
+		defer inside.Add(-1)
 		return c.load.Work(ctx, c.id, key)
 	})
 	switch {
