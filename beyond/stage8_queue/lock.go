@@ -1,0 +1,71 @@
+// Package stage8_queue serves waiters first come, first served, by hand-off.
+//
+// A caller who finds the lock taken joins a line in Redis. A release does not
+// free the lock: it gives it to the first in line, and publishes the news. So a
+// turn costs two commands, and nobody can push in.
+//
+// A place in the line is a lease too. Its owner asks again every two thirds of
+// the TTL, which renews the place, recovers a missed wake-up, and moves the line
+// on after a dead holder. The places of dead waiters all expire within one TTL.
+// The scripts are in scripts.go, and the subscription is in inbox.go.
+//
+// Mends: no waiter starves, and the lock does not stand idle between two polls.
+// Still open: two holders can overlap, so the resource must check lock.Fence.
+// A waiter that dies can hold up the line, as a holder that dies does.
+package stage8_queue
+
+import (
+	"context"
+	"time"
+
+	"example.com/locklab/beyond/internal/fencing"
+	"example.com/locklab/beyond/internal/watchdog"
+	"example.com/locklab/lock"
+	"github.com/redis/go-redis/v9"
+)
+
+// New returns the lock of this stage. All locks on one client share one
+// subscription, which opens when a caller has to wait and closes when idle.
+func New(rdb redis.UniversalClient, ttl time.Duration) lock.Func {
+	return watchdog.New(rdb, ttl, func(lease *watchdog.Lease) lock.Mutex {
+		keys := fencing.Keys(lease.Key, ":line")
+		lease.Key = keys[0]
+		return mutex{lease, keys, lease.Token}
+	})
+}
+
+type mutex struct {
+	*watchdog.Lease
+	keys []string
+	id   string
+}
+
+// TryLock waits in line for its turn. After an error, Unlock leaves the line.
+func (m mutex) TryLock(ctx context.Context) (bool, error) {
+	waiter := newWaiter(m.Redis, m.Key, m.id)
+	defer waiter.leave()
+	m.Token = waiter.address
+
+	for ctx.Err() == nil {
+		m.Start = time.Now()
+		reply, err := take.Run(ctx, m.Redis, m.keys, m.Token, m.TTL.Milliseconds()).Int64Slice()
+		if err != nil {
+			return true, err
+		}
+		newest, askAgain := reply[0], time.Duration(reply[1])*time.Millisecond
+		if askAgain == 0 {
+			m.Fence = newest
+			return true, nil
+		}
+		// News of a grant no newer than that reply is stale: the grant has run out.
+		if fence := waiter.wait(ctx, min(askAgain, m.TTL/3*2)); fence > newest {
+			m.Fence = fence
+			return true, nil
+		}
+	}
+	return true, ctx.Err()
+}
+
+func (m mutex) Unlock(ctx context.Context) error {
+	return fencing.Release(ctx, release, m.keys, m.Lease)
+}
