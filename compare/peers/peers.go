@@ -1,0 +1,61 @@
+// Package peers gives other Go libraries the shape of a lock.Func. The
+// libraries are unchanged, and each adapter uses its library as the README does.
+package peers
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"example.com/locklab/lock"
+	"github.com/bsm/redislock"
+	"github.com/go-redsync/redsync/v4"
+	"github.com/go-redsync/redsync/v4/redis/goredis/v9"
+	"github.com/redis/go-redis/v9"
+	"github.com/redis/rueidis/rueidislock"
+)
+
+// Redsync adapts github.com/go-redsync/redsync, on one Redis server.
+func Redsync(rdb redis.UniversalClient, ttl time.Duration, options ...redsync.Option) lock.Func {
+	locks := redsync.New(goredis.NewPool(rdb))
+	options = append([]redsync.Option{redsync.WithExpiry(ttl)}, options...)
+	return func(ctx context.Context, key string, work func(context.Context) error) (err error) {
+		mutex := locks.NewMutex(key, options...)
+		if err := mutex.LockContext(ctx); err != nil {
+			return err
+		}
+		defer func() {
+			_, unlockErr := mutex.UnlockContext(ctx)
+			err = errors.Join(err, unlockErr)
+		}()
+		return work(ctx)
+	}
+}
+
+// Redislock adapts github.com/bsm/redislock. By default it does not wait at
+// all, so it needs the time between two tries.
+func Redislock(rdb redis.UniversalClient, ttl, retry time.Duration) lock.Func {
+	locks := redislock.New(rdb)
+	options := &redislock.Options{RetryStrategy: redislock.LinearBackoff(retry)}
+	return func(ctx context.Context, key string, work func(context.Context) error) (err error) {
+		held, err := locks.Obtain(ctx, key, ttl, options)
+		if err != nil {
+			return err
+		}
+		defer func() { err = errors.Join(err, held.Release(ctx)) }()
+		return work(ctx)
+	}
+}
+
+// Rueidislock adapts github.com/redis/rueidis/rueidislock. It brings its own
+// client and needs client tracking, so it runs only on a real Redis.
+func Rueidislock(locks rueidislock.Locker) lock.Func {
+	return func(ctx context.Context, key string, work func(context.Context) error) error {
+		ctx, release, err := locks.WithContext(ctx, key)
+		if err != nil {
+			return err
+		}
+		defer release()
+		return work(ctx)
+	}
+}
