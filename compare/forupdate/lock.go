@@ -1,0 +1,81 @@
+// Package forupdate locks a PostgreSQL row with SELECT … FOR UPDATE.
+//
+// This is the pessimistic way: everyone else waits until the holder's
+// transaction ends. The lock and the writes made through Tx end together, so a
+// holder that has lost the lock has lost those writes too.
+//
+// The lock has no TTL. A holder that hangs keeps it, unless the connection sets
+// idle_in_transaction_session_timeout.
+package forupdate
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"example.com/locklab/lock"
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgxpool"
+)
+
+// ErrNoRow refuses a key that has no row. For such a key, FOR UPDATE succeeds
+// and locks nothing.
+var ErrNoRow = errors.New("no row to lock")
+
+type txKey struct{}
+
+// Tx returns the transaction that holds the lock, or nil outside the work. The
+// work must write through it: another connection would wait for the locked row.
+func Tx(ctx context.Context) pgx.Tx {
+	tx, _ := ctx.Value(txKey{}).(pgx.Tx)
+	return tx
+}
+
+// New returns a lock on the row of table whose column equals the key. It commits
+// if the work succeeds, and rolls back if it fails or panics. Each caller takes
+// up one connection of the pool, also while it waits.
+func New(pool *pgxpool.Pool, table, column string) lock.Func {
+	lockRow := fmt.Sprintf(`SELECT FROM %s WHERE %s = $1 FOR UPDATE`,
+		pgx.Identifier{table}.Sanitize(), pgx.Identifier{column}.Sanitize())
+
+	return func(ctx context.Context, key string, work func(context.Context) error) error {
+		conn, err := pool.Acquire(ctx)
+		if err != nil {
+			return fmt.Errorf("%w: %q: %w", lock.ErrNotAcquired, key, err)
+		}
+		defer conn.Release()
+		return hold(ctx, conn.Conn(), lockRow, key, work)
+	}
+}
+
+func hold(ctx context.Context, conn *pgx.Conn, lockRow, key string, work func(context.Context) error) (err error) {
+	// The transaction must be ended even if ctx has been cancelled.
+	detached := context.WithoutCancel(ctx)
+
+	tx, err := conn.Begin(ctx)
+	if err == nil {
+		// It fails after a commit, or if it closes the connection. Either frees the row.
+		defer func() { _ = tx.Rollback(detached) }()
+		err = awaitRow(ctx, tx, lockRow, key)
+	}
+	if err != nil {
+		return fmt.Errorf("%w: %q: %w", lock.ErrNotAcquired, key, err)
+	}
+
+	if err = work(context.WithValue(ctx, txKey{}, tx)); err == nil {
+		err = tx.Commit(detached)
+	}
+	if conn.IsClosed() {
+		return errors.Join(err, fmt.Errorf("release %q: %w", key, lock.ErrLost))
+	}
+	return err
+}
+
+// awaitRow needs no retry loop: PostgreSQL answers when the row is ours.
+func awaitRow(ctx context.Context, tx pgx.Tx, lockRow, key string) error {
+	locked, err := tx.Exec(ctx, lockRow, key)
+	if err == nil && locked.RowsAffected() == 0 {
+		return ErrNoRow
+	}
+	return err
+}
