@@ -23,6 +23,7 @@ const (
 	EventEnter   EventKind = "enter"   // a worker began the work and read the stock
 	EventLeave   EventKind = "leave"   // a worker wrote the stock and ended the work
 	EventReturn  EventKind = "return"  // a worker's call of the lock returned
+	EventGiveUp  EventKind = "give-up" // a call returned without the work; the worker will call again
 	EventFault   EventKind = "fault"   // a fault struck
 	EventResume  EventKind = "resume"  // a paused process went on
 	EventTime    EventKind = "time"    // time passed

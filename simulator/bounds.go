@@ -1,0 +1,119 @@
+package simulator
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+)
+
+// The limits and defaults of a search.
+const (
+	WorkerLimit = 8
+	FaultLimit  = 8
+	TTLLimit    = time.Minute
+	// DefaultTTL is three retries long, which keeps timelines short.
+	DefaultTTL      = 300 * time.Millisecond
+	DefaultMemoryMB = 1024
+	MemoryLimitMB   = 64 * 1024
+)
+
+// Layout says how workers are spread over processes.
+type Layout string
+
+// The layouts.
+const (
+	// BothLayouts searches Apart, and also two Shared workers with at most one fault.
+	BothLayouts Layout = ""
+	// Apart gives each worker a process and a lock value of its own.
+	Apart Layout = "apart"
+	// Shared makes A and B two goroutines that call one lock value.
+	Shared Layout = "shared"
+)
+
+// Bounds limit a search. Each worker takes the lock once.
+type Bounds struct {
+	Workers   int     `json:"workers"`    // 1 to WorkerLimit
+	MaxFaults int     `json:"max_faults"` // in one run, 0 to FaultLimit
+	Faults    []Fault `json:"faults"`     // the kinds to try; none if empty
+
+	// The zero values of the rest are good defaults.
+	TTL      time.Duration `json:"ttl_ns"` // passed to the lock, in whole milliseconds
+	Layout   Layout        `json:"layout,omitempty"`
+	MemoryMB int           `json:"memory_mb"` // the search stops, incomplete, at this estimate
+	// Progress, if set, is told now and then how many states have been seen.
+	Progress func(states int) `json:"-"`
+}
+
+// checked fills in the defaults and refuses what is out of range.
+func (b Bounds) checked() (Bounds, error) {
+	b.TTL, b.MemoryMB = cmp.Or(b.TTL, DefaultTTL), cmp.Or(b.MemoryMB, DefaultMemoryMB)
+	faults, err := checkedFaults(b.Faults)
+	b.Faults = faults
+	switch {
+	case b.Layout != BothLayouts && b.Layout != Apart && b.Layout != Shared:
+		return b, fmt.Errorf("unknown layout %q: choose %s or %s", b.Layout, Apart, Shared)
+	case b.Layout == Shared && b.Workers == 1:
+		return b, fmt.Errorf("the layout %s needs at least 2 workers", Shared)
+	case b.Layout == BothLayouts && b.Workers == 1:
+		b.Layout = Apart
+	}
+	return b, cmp.Or(err, inRange("workers", b.Workers, 1, WorkerLimit), inRange("max faults", b.MaxFaults, 0, FaultLimit),
+		checkTTL(b.TTL), inRange("memory in MB", b.MemoryMB, 1, MemoryLimitMB))
+}
+
+// checkedFaults spells each fault one way, once.
+func checkedFaults(names []Fault) ([]Fault, error) {
+	faults := []Fault{}
+	for _, name := range names {
+		fault, err := ParseFault(string(name))
+		if err != nil {
+			return nil, err
+		}
+		if !slices.Contains(faults, fault) {
+			faults = append(faults, fault)
+		}
+	}
+	return faults, nil
+}
+
+func inRange(what string, value, lowest, highest int) error {
+	if value < lowest || value > highest {
+		return fmt.Errorf("%s must be from %d to %d, got %d", what, lowest, highest, value)
+	}
+	return nil
+}
+
+func checkTTL(ttl time.Duration) error {
+	if ttl < time.Millisecond || ttl > TTLLimit || ttl%time.Millisecond != 0 {
+		return fmt.Errorf("the TTL must be whole milliseconds from 1ms to %v, got %v", TTLLimit, ttl)
+	}
+	return nil
+}
+
+// String gives the bounds in words, to go with any claim that nothing broke.
+func (b Bounds) String() string {
+	parts := []string{plural(b.Workers, "worker"), "no faults", "TTL " + cmp.Or(b.TTL, DefaultTTL).String()}
+	faults := slices.DeleteFunc(slices.Clone(b.Faults), func(f Fault) bool { return f == None })
+	if b.MaxFaults > 0 && len(faults) > 0 {
+		parts[1] = fmt.Sprintf("at most %s (%s)", plural(b.MaxFaults, "fault"), joinFaults(faults))
+	}
+	text := strings.Join(parts, ", ")
+	switch {
+	case b.Layout == Shared:
+		return text + ", A and B in one process"
+	case b.Layout == Apart || b.Workers == 1:
+		return text + ", a process each"
+	case b.Workers > 2 || b.MaxFaults > 1:
+		return text + ", a process each; also 2 workers in one process, with at most 1 fault"
+	}
+	return text + ", in two processes and in one"
+}
+
+func plural(n int, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%d %ss", n, noun)
+}

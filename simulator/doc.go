@@ -1,0 +1,21 @@
+// Package simulator runs the real code of a Redis lock under faults, on a
+// virtual clock, and reports what breaks. It knows no stage, key or script.
+//
+// [Explore] tries every order and every place for a fault within [Bounds].
+// [Replay] runs one schedule, and [Compare] plays its story on a second lock.
+// [Stress] runs many workers under random faults.
+//
+// To read the source, start at world.go (the state) and move.go (what can
+// happen next), then explore.go. docs/simulator.md gives the overview.
+package simulator
+
+import (
+	"time"
+
+	"example.com/locklab/lock"
+	"github.com/redis/go-redis/v9"
+)
+
+// NewLock makes a lock. The simulator calls it once for each run of a simulated
+// process, from many goroutines. Locks from separate calls must share nothing but Redis.
+type NewLock = func(rdb redis.UniversalClient, ttl time.Duration) lock.Func

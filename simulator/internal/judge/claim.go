@@ -1,0 +1,101 @@
+// Package judge decides who holds a lock and whether the stock was oversold,
+// from what happens in Redis and in the work. It never asks the lock.
+package judge
+
+import "slices"
+
+// Nobody stands in place of a worker's number. Workers count from 0.
+const Nobody = -1
+
+// Claim says whose a lock key is.
+type Claim struct {
+	Owner int
+	// Taken is false while a lock that was handed to Owner waits to be picked up.
+	Taken bool
+	// Writer changed the key last. It identifies the holder of a lock without tokens.
+	Writer int
+}
+
+// Unclaimed is the claim on a key that does not exist.
+var Unclaimed = Claim{Owner: Nobody, Writer: Nobody}
+
+// Effect is what a command did to a key.
+type Effect int
+
+// The effects.
+const (
+	Untouched Effect = iota
+	Created
+	Rewritten // its contents changed
+	Renewed   // its TTL was set or removed, and its contents stayed
+	Removed
+)
+
+// Change is one command's effect on one lock key.
+type Change struct {
+	Worker    int
+	Releasing bool // Worker has done its work
+	Effect    Effect
+	Named     []int // the workers whose tokens the key holds afterwards
+}
+
+// Offence is a wrong done to the claim's owner, should that worker be alive.
+type Offence int
+
+// The offences.
+const (
+	NoOffence Offence = iota
+	ForeignUnlock
+	ForeignRenew
+)
+
+// After returns the claim that a change leaves, and what wrong the change did.
+func (c Claim) After(change Change) (Claim, Offence) {
+	next, offence := c, NoOffence
+	switch change.Effect {
+	case Untouched:
+	case Removed:
+		next, offence = Unclaimed, ForeignUnlock
+	case Renewed:
+		next.Taken = c.Taken || c.Owner == change.Worker
+		offence = ForeignRenew
+	case Created, Rewritten:
+		next = c.written(change)
+		// Writing oneself over a holder takes the lock; that shows as an overlap.
+		if next.Owner != c.Owner && next.Owner != change.Worker {
+			offence = ForeignUnlock
+		}
+	}
+	if !c.Taken || c.Owner == change.Worker {
+		offence = NoOffence
+	}
+	return next, offence
+}
+
+func (c Claim) written(change Change) Claim {
+	me := change.Worker
+	switch {
+	case change.Releasing && c.Owner == me && (len(change.Named) != 1 || change.Named[0] == me):
+		return Unclaimed // released, though the key stays
+	case slices.Contains(change.Named, c.Owner):
+		return Claim{c.Owner, c.Taken || c.Owner == me, Nobody}
+	case len(change.Named) == 1:
+		return Claim{change.Named[0], change.Named[0] == me, Nobody}
+	case len(change.Named) > 1:
+		return Unclaimed
+	case change.Effect == Created:
+		return Claim{me, true, me}
+	case c.Writer == Nobody:
+		return Claim{Nobody, false, me} // the holder's token went, if there was one
+	}
+	return Claim{c.Owner, c.Taken, me}
+}
+
+// Entered returns the claim once worker has begun the work. named tells
+// whether the key holds that worker's token.
+func (c Claim) Entered(worker int, named bool) Claim {
+	if c.Owner == worker || c.Writer == worker || c.Owner == Nobody && named {
+		c.Owner, c.Taken = worker, true
+	}
+	return c
+}

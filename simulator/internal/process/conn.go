@@ -1,0 +1,153 @@
+package process
+
+import (
+	"io"
+	"net"
+	"os"
+	"strings"
+	"time"
+
+	"example.com/locklab/simulator/internal/resp"
+)
+
+// conn is the gate. go-redis takes it for a connection to Redis; what it writes
+// waits here until the simulator chooses to serve it. Gating at the connection,
+// not in a hook, lets go-redis's own resends show.
+type conn struct {
+	instance *instance
+	wake     chan struct{}
+
+	// Guarded by instance.mu.
+	partial  string     // the start of a command
+	multi    [][]string // a transaction being queued
+	queue    []*sent
+	unread   string
+	blocked  bool // Redis has the last command but has not answered
+	session  int  // 0 while Redis keeps nothing for this connection
+	opener   int  // the caller that began the session
+	closed   bool
+	deadline time.Time
+}
+
+// sent is a request as one instance wrote it, with real tokens.
+type sent struct {
+	conn     *conn
+	caller   int
+	commands [][]string
+	stack    []uintptr
+}
+
+const helloReply = "%1\r\n$5\r\nproto\r\n:3\r\n"
+
+// Write never blocks: go-redis holds a mutex over some writes.
+func (c *conn) Write(data []byte) (int, error) {
+	c.instance.mu.Lock()
+	defer c.instance.mu.Unlock()
+	if c.closed {
+		return 0, io.EOF
+	}
+	c.partial += string(data)
+	for {
+		args, rest, ok := resp.CutCommand(c.partial)
+		if !ok {
+			return len(data), nil
+		}
+		c.partial = rest
+		c.accept(args)
+	}
+}
+
+// accept answers by itself what no other process can notice: the handshake,
+// and the queueing of a transaction, which becomes one request at its EXEC.
+func (c *conn) accept(args []string) {
+	args[0] = strings.ToUpper(args[0])
+	switch name := args[0]; {
+	case name == "HELLO":
+		c.deliver(helloReply)
+	case name == "MULTI":
+		c.multi = [][]string{args}
+		c.deliver(resp.OK)
+	case c.multi == nil:
+		c.send([][]string{args})
+	case name == "EXEC" || name == "DISCARD":
+		c.send(append(c.multi, args))
+		c.multi = nil
+	default:
+		c.multi = append(c.multi, args)
+		c.deliver("+QUEUED\r\n")
+	}
+}
+
+func (c *conn) send(commands [][]string) {
+	c.queue = append(c.queue, &sent{c, c.instance.currentCaller(), commands, c.instance.callStack()})
+	signal(c.instance.changed)
+}
+
+func (c *conn) deliver(data string) {
+	c.unread += data
+	signal(c.wake)
+}
+
+func (c *conn) Read(buf []byte) (int, error) {
+	for {
+		c.instance.mu.Lock()
+		n := copy(buf, c.unread)
+		c.unread = c.unread[n:]
+		closed, deadline := c.closed, c.deadline
+		// Time at the gate is the simulator's doing and must not cause a time-out.
+		timed := !deadline.IsZero() && len(c.queue) == 0 && !c.blocked
+		c.instance.mu.Unlock()
+
+		var timeout <-chan time.Time
+		switch {
+		case n > 0:
+			return n, nil
+		case closed:
+			return 0, io.EOF
+		case timed && !time.Now().Before(deadline):
+			return 0, os.ErrDeadlineExceeded
+		case timed:
+			timeout = time.After(time.Until(deadline))
+		}
+		select {
+		case <-c.wake:
+		case <-timeout:
+		}
+	}
+}
+
+func (c *conn) Close() error {
+	c.instance.mu.Lock()
+	defer c.instance.mu.Unlock()
+	if c.session != 0 || len(c.queue) > 0 {
+		signal(c.instance.changed)
+	}
+	c.hangUp()
+	return nil
+}
+
+func (c *conn) hangUp() {
+	c.closed, c.queue, c.session = true, nil, 0
+	signal(c.wake)
+}
+
+func (c *conn) SetReadDeadline(deadline time.Time) error {
+	c.instance.mu.Lock()
+	defer c.instance.mu.Unlock()
+	c.deadline = deadline
+	return nil
+}
+
+func (c *conn) SetDeadline(deadline time.Time) error { return c.SetReadDeadline(deadline) }
+func (c *conn) SetWriteDeadline(time.Time) error     { return nil }
+func (c *conn) LocalAddr() net.Addr                  { return address }
+func (c *conn) RemoteAddr() net.Addr                 { return address }
+
+var address = &net.UnixAddr{Net: "unix", Name: "simulated"}
+
+func signal(ch chan<- struct{}) {
+	select {
+	case ch <- struct{}{}:
+	default:
+	}
+}

@@ -1,0 +1,134 @@
+package store
+
+import (
+	"bufio"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"example.com/locklab/simulator/internal/resp"
+	"github.com/alicebob/miniredis/v2"
+	"github.com/alicebob/miniredis/v2/server"
+)
+
+// engine runs single commands on miniredis, with no connection and no goroutine.
+type engine struct {
+	mini   *miniredis.Miniredis
+	peer   *server.Peer
+	output strings.Builder
+}
+
+// epoch is where the virtual clock of testing/synctest starts.
+var epoch = time.Date(2000, 1, 1, 0, 0, 0, 0, time.UTC)
+
+// untouched is added to each TTL on loading. A command that sets a TTL, even to
+// the value that it had, wipes this mark.
+const untouched = time.Nanosecond
+
+func newEngine(hook server.Hook) (*engine, error) {
+	e := &engine{mini: miniredis.NewMiniRedis()}
+	conn, err := e.mini.Dial() // the one way to start miniredis without a port
+	if err != nil {
+		return nil, err
+	}
+	e.mini.Server().SetPreHook(hook)
+	e.peer = server.NewPeer(bufio.NewWriter(&e.output))
+	e.peer.Resp3 = true
+	return e, conn.Close()
+}
+
+func (e *engine) load(keys []Key, now time.Duration) error {
+	e.mini.FlushAll()
+	e.mini.SetTime(epoch.Add(now))
+	for _, key := range keys {
+		var err error
+		switch key.Type {
+		case "string":
+			err = e.mini.Set(key.Name, key.Items[0])
+		case "hash":
+			e.mini.HSet(key.Name, key.Items...)
+		case "list":
+			_, err = e.mini.Push(key.Name, key.Items...)
+		case "set":
+			e.mini.Seed(1) // for SPOP
+			_, err = e.mini.SetAdd(key.Name, key.Items...)
+		case "zset":
+			for pair := range slices.Chunk(key.Items, 2) {
+				score, parseErr := strconv.ParseFloat(pair[1], 64)
+				_, addErr := e.mini.ZAdd(key.Name, score, pair[0])
+				err = errors.Join(err, parseErr, addErr)
+			}
+		}
+		if err != nil {
+			return err
+		}
+		if key.TTL > 0 {
+			e.mini.SetTTL(key.Name, key.TTL+untouched)
+		}
+	}
+	return nil
+}
+
+func (e *engine) run(args ...string) string {
+	e.output.Reset()
+	e.mini.Server().Dispatch(e.peer, args)
+	e.peer.Flush()
+	return e.output.String()
+}
+
+// runWithoutBlocking relies on blocking commands not blocking in a transaction.
+func (e *engine) runWithoutBlocking(args []string) string {
+	e.run("MULTI")
+	queued := e.run(args...)
+	reply := e.run("EXEC")
+	if strings.HasPrefix(queued, "-") {
+		return queued
+	}
+	if reply = strings.TrimPrefix(reply, "*1\r\n"); reply == "*-1\r\n" {
+		return resp.Null
+	}
+	return reply
+}
+
+// read returns a key as miniredis holds it now, its TTL still marked.
+func (e *engine) read(name string) (key Key, err error) {
+	key = Key{Name: name, Type: e.mini.Type(name), TTL: e.mini.TTL(name)}
+	switch key.Type {
+	case "string":
+		key.Items = make([]string, 1)
+		key.Items[0], err = e.mini.Get(name)
+	case "list":
+		key.Items, err = e.mini.List(name)
+	case "set":
+		key.Items, err = e.mini.Members(name)
+	case "hash":
+		var fields []string
+		fields, err = e.mini.HKeys(name)
+		for _, field := range fields {
+			key.Items = append(key.Items, field, e.mini.HGet(name, field))
+		}
+	case "zset":
+		var scores map[string]float64
+		scores, err = e.mini.SortedSet(name)
+		for member, score := range scores {
+			key.Items = append(key.Items, member, strconv.FormatFloat(score, 'f', -1, 64))
+		}
+	default:
+		err = fmt.Errorf("the simulator has no Redis type %q, which key %q needs", key.Type, name)
+	}
+	key.sortItems()
+	return key, err
+}
+
+// sortItems gives the unordered types one order, so that equal contents compare equal.
+func (k *Key) sortItems() {
+	switch k.Type {
+	case "set":
+		slices.Sort(k.Items)
+	case "hash", "zset":
+		k.Items = slices.Concat(slices.SortedFunc(slices.Chunk(k.Items, 2), slices.Compare)...)
+	}
+}

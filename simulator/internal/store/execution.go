@@ -1,0 +1,256 @@
+package store
+
+import (
+	"crypto/sha1"
+	"encoding/hex"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"example.com/locklab/simulator/internal/judge"
+	"example.com/locklab/simulator/internal/resp"
+	"example.com/locklab/simulator/internal/token"
+	"github.com/alicebob/miniredis/v2/server"
+)
+
+// NoScript is the reply to the hash of a script that Redis has not seen.
+const NoScript = "-NOSCRIPT No matching script. Please use EVAL.\r\n"
+
+// execution is one request on its way through Redis.
+type execution struct {
+	redis   *Redis
+	request Request
+	next    *State
+	result  Result
+	err     error
+}
+
+func (x *execution) run() (Result, error) {
+	if x.next.Session(x.request.Client) == nil {
+		x.next.Sessions = append(x.next.Sessions, Session{Client: x.request.Client})
+	}
+	// A reply cannot overtake the messages ahead of it on the connection.
+	ahead := strings.Join(x.session().Inbox, "")
+	x.session().Inbox = nil
+
+	x.load()
+	if commands := x.request.Commands; len(commands) > 1 {
+		x.result.Reply = ahead + x.transaction(commands)
+	} else {
+		x.result.Reply = ahead + x.command(commands[0], true)
+	}
+	x.save(x.request.Worker)
+	x.serveBlocked()
+	x.result.State = x.redis.intern(x.next)
+	return x.result, x.err
+}
+
+func (x *execution) session() *Session { return x.next.Session(x.request.Client) }
+
+func (x *execution) fail(err error) {
+	if x.err == nil {
+		x.err = err
+	}
+}
+
+func (x *execution) load() { x.fail(x.redis.engine.load(x.next.Keys, x.request.Now)) }
+
+func (x *execution) transaction(commands [][]string) string {
+	dirty := x.session().dirty
+	x.session().unwatch()
+	switch {
+	case commands[len(commands)-1][0] == "DISCARD":
+		return resp.OK
+	case dirty:
+		return resp.Null
+	}
+	var replies []string
+	for _, args := range commands[1 : len(commands)-1] {
+		replies = append(replies, x.command(args, false))
+	}
+	return resp.Array(replies...)
+}
+
+func (x *execution) command(args []string, mayBlock bool) string {
+	if reply, ok := x.sessionCommand(args); ok {
+		return reply
+	}
+	if reply, ok := x.scriptCommand(args); ok {
+		return reply
+	}
+	if timeout, ok := blockingTimeout(args); ok {
+		reply := x.redis.engine.runWithoutBlocking(args)
+		if reply == resp.Null && mayBlock {
+			session := x.session()
+			session.blocked, session.blockedBy, session.timeout = args, x.request.Worker, timeout
+			return ""
+		}
+		return reply
+	}
+	reply := x.redis.engine.run(args...)
+	if strings.HasPrefix(reply, "-ERR unknown subcommand") {
+		x.fail(lacks(strings.Join(args[:2], " ")))
+	}
+	return reply
+}
+
+// scriptCommand keeps the script cache in the State, where a failover can lose it.
+func (x *execution) scriptCommand(args []string) (reply string, handled bool) {
+	if len(args) < 2 {
+		return "", false
+	}
+	switch name, second := args[0], strings.ToLower(args[1]); {
+	case name == "EVAL" || name == "EVAL_RO":
+		x.cache(args[1])
+	case name == "EVALSHA" || name == "EVALSHA_RO":
+		if !slices.Contains(x.next.scripts, second) {
+			return NoScript, true
+		}
+		eval := []string{strings.Replace(name, "SHA", "", 1), x.redis.sources[second]}
+		return x.redis.engine.run(append(eval, args[2:]...)...), true
+	case name == "SCRIPT" && second == "load" && len(args) == 3:
+		x.cache(args[2])
+	case name == "SCRIPT" && second == "flush":
+		x.next.scripts = nil
+	case name == "SCRIPT" && second == "exists":
+		var known []string
+		for _, hash := range args[2:] {
+			known = append(known, resp.Int(count(slices.Contains(x.next.scripts, hash))))
+		}
+		return resp.Array(known...), true
+	}
+	return "", false
+}
+
+func (x *execution) cache(source string) {
+	sum := sha1.Sum([]byte(source))
+	hash := hex.EncodeToString(sum[:])
+	x.redis.sources[hash] = source
+	if at, ok := slices.BinarySearch(x.next.scripts, hash); !ok {
+		x.next.scripts = slices.Insert(slices.Clone(x.next.scripts), at, hash)
+	}
+}
+
+func count(yes bool) int {
+	if yes {
+		return 1
+	}
+	return 0
+}
+
+func lacks(command string) error {
+	return fmt.Errorf("the lock sends %s, which the simulated Redis (miniredis) lacks, so there is no verdict", command)
+}
+
+// intercept sees every command that reaches miniredis, those of scripts too.
+func (x *execution) intercept(peer *server.Peer, name string, args []string) (answered bool) {
+	switch name {
+	case "PUBLISH", "SPUBLISH":
+		if len(args) == 2 {
+			peer.WriteInt(x.publish(name, args[0], args[1]))
+			return true
+		}
+	case "PUBSUB":
+		if len(args) > 0 && strings.HasSuffix(strings.ToUpper(args[0]), "NUMSUB") {
+			peer.WriteRaw(x.countSubscribers(args[1:]))
+			return true
+		}
+		x.fail(lacks("PUBSUB " + strings.Join(args, " ")))
+	case "TIME", "EXPIREAT", "PEXPIREAT", "EXPIRETIME", "PEXPIRETIME":
+		x.result.ReadClock = true
+	case "SELECT", "SWAPDB", "MOVE", "HEXPIRE", "HPEXPIRE", "HSETEX":
+		x.fail(lacks(name)) // a State has one database, and no TTLs on fields
+	}
+	if !x.redis.engine.mini.Server().IsRegisteredCommand(name) {
+		x.fail(lacks(name))
+	}
+	x.checkOptions(name, args)
+	return false
+}
+
+func (x *execution) checkOptions(name string, args []string) {
+	for i := 1; i < len(args); i++ {
+		option := strings.ToUpper(args[i-1])
+		isTTL := i == 1 && (strings.Contains(name, "EXPIRE") || strings.HasSuffix(name, "SETEX"))
+		if (name == "SET" || name == "GETEX") && i > 1 {
+			isTTL = slices.Contains([]string{"EX", "PX", "EXAT", "PXAT"}, option)
+			x.result.ReadClock = x.result.ReadClock || isTTL && strings.HasSuffix(option, "AT")
+			if i > 2 && slices.Contains([]string{"IFEQ", "IFNE", "IFDEQ", "IFDNE"}, option) {
+				x.fail(lacks(name + " " + option))
+			}
+		}
+		if _, random := token.Parse(args[i]); random && isTTL {
+			x.fail(fmt.Errorf("the lock behaves differently on replay: the TTL in its %s is random. Fix the jitter", name))
+		}
+	}
+}
+
+// save reads the keys back from the engine, and judges what worker did to them.
+func (x *execution) save(worker int) {
+	before := &State{Keys: x.next.Keys}
+	x.next.Keys = nil
+	for _, name := range x.redis.engine.mini.Keys() {
+		key, err := x.redis.engine.read(name)
+		x.fail(err)
+		old := before.Key(name)
+		effect := effectOn(old, &key)
+		if old != nil {
+			key.Lock, key.Claim = old.Lock, old.Claim
+		} else {
+			key.Lock, key.Claim = slices.Contains(x.redis.lockKeys, Pattern(name)), judge.Unclaimed
+		}
+		x.changed(&key, effect, worker)
+		x.next.Keys = append(x.next.Keys, key)
+	}
+	for _, old := range before.Keys {
+		if x.next.Key(old.Name) == nil {
+			x.changed(&old, judge.Removed, worker)
+		}
+	}
+}
+
+// effectOn compares a key with what it was, and takes the mark off its TTL.
+func effectOn(old, key *Key) judge.Effect {
+	marked := key.TTL
+	key.TTL = key.TTL.Truncate(time.Millisecond)
+	switch {
+	case old == nil:
+		return judge.Created
+	case old.Type != key.Type || !slices.Equal(old.Items, key.Items):
+		return judge.Rewritten
+	case marked != old.TTL+untouched && (marked != 0 || old.TTL != 0):
+		return judge.Renewed
+	}
+	return judge.Untouched
+}
+
+func (x *execution) changed(key *Key, effect judge.Effect, worker int) {
+	if effect == judge.Untouched {
+		return
+	}
+	x.next.touch(key.Name)
+	if !key.Lock {
+		return
+	}
+	named := key.named()
+	// A token that serves a whole process stands for whichever caller sends it.
+	if at := slices.Index(named, x.request.Sibling); at >= 0 && x.sends(x.request.Sibling) && len(named) == 1 {
+		named[at] = worker
+	}
+	change := judge.Change{Worker: worker, Releasing: x.request.Releasing && worker == x.request.Worker, Effect: effect, Named: named}
+	claim, offence := key.Claim.After(change)
+	if offence != judge.NoOffence {
+		x.result.Wrongs = append(x.result.Wrongs, Wrong{offence, worker, key.Claim.Owner})
+	}
+	key.Claim = claim
+}
+
+// sends tells whether the request carries a token that worker made, and none of the sender's.
+func (x *execution) sends(worker int) bool {
+	tokens := token.In(slices.Concat(x.request.Commands...)...)
+	of := func(worker int) bool {
+		return slices.ContainsFunc(tokens, func(t token.Token) bool { return t.Owner == worker+1 })
+	}
+	return of(worker) && !of(x.request.Worker)
+}

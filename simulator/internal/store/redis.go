@@ -1,0 +1,103 @@
+package store
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"example.com/locklab/simulator/internal/judge"
+	"example.com/locklab/simulator/internal/token"
+	"github.com/alicebob/miniredis/v2/server"
+)
+
+// Redis runs commands and remembers the states that they lead to. It is for one goroutine.
+type Redis struct {
+	engine   *engine
+	lockKeys []string
+	sources  map[string]string // of every script seen, by hash
+	states   map[string]*State
+	bytes    int
+	scratch  []byte
+	current  *execution
+	stuck    bool // a script still runs in the engine
+}
+
+// scriptLimit is the real time after which a script counts as endless. It is
+// also when a real Redis starts to answer BUSY.
+const scriptLimit = 5 * time.Second
+
+// New returns a Redis in which the keys with these patterns are locks. Close it afterwards.
+func New(lockKeys []string) (*Redis, error) {
+	r := &Redis{lockKeys: lockKeys, sources: map[string]string{}, states: map[string]*State{}}
+	var err error
+	r.engine, err = newEngine(func(peer *server.Peer, name string, args ...string) bool {
+		return r.current.intercept(peer, name, args)
+	})
+	return r, err
+}
+
+// Pattern returns a key's name with * in place of tokens.
+func Pattern(name string) string { return token.Spell(name, func(token.Token) string { return "*" }) }
+
+// Close stops miniredis.
+func (r *Redis) Close() {
+	if !r.stuck {
+		r.engine.mini.Close()
+	}
+}
+
+// Empty returns the state with nothing in it.
+func (r *Redis) Empty() *State { return r.intern(&State{}) }
+
+// Bytes estimates the memory that the remembered states take.
+func (r *Redis) Bytes() int { return r.bytes }
+
+// Request is one command, or a transaction from MULTI to EXEC.
+type Request struct {
+	Client    Client
+	Worker    int
+	Sibling   int  // the worker that shares its process, or judge.Nobody
+	Releasing bool // Worker has done its work
+	Commands  [][]string
+	Now       time.Duration
+}
+
+// Result is what a request did.
+type Result struct {
+	State     *State
+	Reply     string // empty if the command blocks
+	ReadClock bool   // it would differ at another time
+	Wrongs    []Wrong
+}
+
+// Wrong is something that Worker did to Victim's lock.
+type Wrong struct {
+	Offence        judge.Offence
+	Worker, Victim int
+}
+
+// Execute runs a request. Nothing comes between the commands of a transaction.
+func (r *Redis) Execute(s *State, request Request) (Result, error) {
+	x := &execution{redis: r, request: request, next: s.draft()}
+	r.current = x
+	if !slices.ContainsFunc(request.Commands, func(c []string) bool { return strings.HasPrefix(c[0], "EVAL") }) {
+		return x.run()
+	}
+	var result Result
+	done := make(chan error, 1)
+	go func() {
+		var err error
+		result, err = x.run()
+		done <- err
+	}()
+	limit := time.NewTimer(scriptLimit)
+	defer limit.Stop()
+	select {
+	case err := <-done:
+		return result, err
+	case <-limit.C:
+		r.stuck = true
+		return Result{}, fmt.Errorf("a script of the lock spins without end: it ran for %v", scriptLimit)
+	}
+}

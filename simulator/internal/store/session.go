@@ -1,0 +1,139 @@
+package store
+
+import (
+	"path"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"example.com/locklab/simulator/internal/resp"
+)
+
+// sessionCommand runs the commands that concern the connection itself.
+func (x *execution) sessionCommand(args []string) (reply string, handled bool) {
+	s, kind := x.session(), strings.ToLower(args[0])
+	switch args[0] {
+	case "WATCH":
+		s.watched = slices.Concat(s.watched, args[1:])
+		return resp.OK, true
+	case "UNWATCH":
+		s.unwatch()
+		return resp.OK, true
+	case "SUBSCRIBE", "SSUBSCRIBE":
+		return s.subscribe(kind, &s.channels, args[1:]), true
+	case "PSUBSCRIBE":
+		return s.subscribe(kind, &s.patterns, args[1:]), true
+	case "UNSUBSCRIBE", "SUNSUBSCRIBE":
+		return s.unsubscribe(kind, &s.channels, args[1:]), true
+	case "PUNSUBSCRIBE":
+		return s.unsubscribe(kind, &s.patterns, args[1:]), true
+	}
+	return "", false
+}
+
+func (s *Session) unwatch() { s.watched, s.dirty = nil, false }
+
+func (s *Session) subscribe(kind string, list *[]string, names []string) (reply string) {
+	for _, name := range names {
+		if !slices.Contains(*list, name) {
+			*list = append(slices.Clip(*list), name)
+		}
+		reply += s.confirm(kind, resp.Bulk(name))
+	}
+	return reply
+}
+
+func (s *Session) unsubscribe(kind string, list *[]string, names []string) (reply string) {
+	if len(names) == 0 {
+		names = *list
+	}
+	if len(names) == 0 {
+		return s.confirm(kind, resp.Null)
+	}
+	for _, name := range names {
+		*list = slices.DeleteFunc(slices.Clone(*list), func(other string) bool { return other == name })
+		reply += s.confirm(kind, resp.Bulk(name))
+	}
+	return reply
+}
+
+func (s *Session) confirm(kind, name string) string {
+	return resp.Push(resp.Bulk(kind), name, resp.Int(len(s.channels)+len(s.patterns)))
+}
+
+func (x *execution) publish(command, channel, payload string) (receivers int) {
+	kind := map[string]string{"PUBLISH": "message", "SPUBLISH": "smessage"}[command]
+	for i := range x.next.Sessions {
+		s := &x.next.Sessions[i]
+		post := func(header ...string) {
+			s.Inbox = append(slices.Clip(s.Inbox), resp.Push(append(header, resp.Bulk(channel), resp.Bulk(payload))...))
+			receivers++
+		}
+		if slices.Contains(s.channels, channel) {
+			post(resp.Bulk(kind))
+		}
+		for _, pattern := range s.patterns {
+			if matches(pattern, channel) {
+				post(resp.Bulk("pmessage"), resp.Bulk(pattern))
+			}
+		}
+	}
+	return receivers
+}
+
+// matches is Redis's glob, in which a slash is not special. A malformed pattern matches nothing.
+func matches(pattern, channel string) bool {
+	hideSlashes := strings.NewReplacer("/", "\x00").Replace
+	ok, _ := path.Match(hideSlashes(pattern), hideSlashes(channel))
+	return ok
+}
+
+func (x *execution) countSubscribers(channels []string) string {
+	var items []string
+	for _, channel := range channels {
+		subscribers := 0
+		for _, s := range x.next.Sessions {
+			subscribers += count(slices.Contains(s.channels, channel))
+		}
+		items = append(items, resp.Bulk(channel), resp.Int(subscribers))
+	}
+	return resp.Array(items...)
+}
+
+// blockingTimeout returns how long a blocking command waits; 0 is for ever.
+func blockingTimeout(args []string) (timeout time.Duration, blocks bool) {
+	at := len(args) - 1
+	switch args[0] {
+	case "BLMPOP", "BZMPOP":
+		at = min(at, 1)
+	case "BLPOP", "BRPOP", "BRPOPLPUSH", "BLMOVE", "BZPOPMIN", "BZPOPMAX":
+	default:
+		return 0, false
+	}
+	seconds, _ := strconv.ParseFloat(args[at], 64) // miniredis refuses a malformed one
+	if seconds > 0 {
+		timeout = max(time.Millisecond, time.Duration(seconds*float64(time.Second)).Round(time.Millisecond))
+	}
+	return timeout, true
+}
+
+// serveBlocked answers the blocked commands that can go on now, first come, first served.
+func (x *execution) serveBlocked() {
+	for i := 0; i < len(x.next.Sessions); i++ {
+		s := &x.next.Sessions[i]
+		if s.blocked == nil || !slices.ContainsFunc(s.blocked[1:], func(arg string) bool { return x.next.Key(arg) != nil }) {
+			continue
+		}
+		x.load()
+		if reply := x.redis.engine.runWithoutBlocking(s.blocked); reply != resp.Null {
+			x.save(s.blockedBy)
+			s.unblock(reply)
+			i = -1 // BLMOVE may have fed an earlier one
+		}
+	}
+}
+
+func (s *Session) unblock(reply string) {
+	s.Inbox, s.blocked, s.blockedBy, s.timeout = []string{reply}, nil, 0, 0
+}

@@ -1,0 +1,136 @@
+package store
+
+import (
+	"slices"
+	"time"
+
+	"example.com/locklab/simulator/internal/judge"
+	"example.com/locklab/simulator/internal/resp"
+	"example.com/locklab/simulator/internal/token"
+)
+
+// transition is a change of state that needs no command.
+type transition struct {
+	kind byte
+	a, b int
+}
+
+// remember applies change to a draft of s, once for each transition.
+func (r *Redis) remember(s *State, t transition, change func(draft *State)) *State {
+	next, ok := s.after[t]
+	if !ok {
+		draft := s.draft()
+		change(draft)
+		next = r.intern(draft)
+		if s.after == nil {
+			s.after = map[transition]*State{}
+		}
+		s.after[t] = next
+		r.bytes += 64
+	}
+	return next
+}
+
+// Pass lets time pass: keys expire, and blocked commands time out.
+func (r *Redis) Pass(s *State, d time.Duration) *State {
+	return r.remember(s, transition{kind: 't', a: int(d.Milliseconds())}, func(next *State) {
+		next.remove(func(k Key) bool { return k.TTL > 0 && k.TTL <= d })
+		for i := range next.Keys {
+			next.Keys[i].TTL = max(0, next.Keys[i].TTL-d)
+		}
+		for i := range next.Sessions {
+			if session := &next.Sessions[i]; session.timeout > d {
+				session.timeout -= d
+			} else if session.timeout > 0 {
+				session.unblock(resp.Null)
+			}
+		}
+	})
+}
+
+// Expire removes the lock keys that have a TTL.
+func (r *Redis) Expire(s *State) *State {
+	return r.remember(s, transition{kind: 'x'}, func(next *State) {
+		next.remove(func(k Key) bool { return k.Lock && k.TTL > 0 })
+	})
+}
+
+func (s *State) remove(expired func(Key) bool) {
+	for _, key := range s.Keys {
+		if expired(key) {
+			s.touch(key.Name)
+		}
+	}
+	s.Keys = slices.DeleteFunc(s.Keys, expired)
+}
+
+// touch fails the transactions that watch a key.
+func (s *State) touch(name string) {
+	for i := range s.Sessions {
+		if slices.Contains(s.Sessions[i].watched, name) {
+			s.Sessions[i].dirty = true
+		}
+	}
+}
+
+// Entered tells the claims on the lock keys that a worker has begun the work.
+func (r *Redis) Entered(s *State, worker int) *State {
+	return r.remember(s, transition{kind: 'e', a: worker}, func(next *State) {
+		for i := range next.Keys {
+			if key := &next.Keys[i]; key.Lock {
+				key.Claim = key.Claim.Entered(worker, slices.Contains(key.named(), worker))
+			}
+		}
+	})
+}
+
+// Disconnect forgets a client's session.
+func (r *Redis) Disconnect(s *State, client Client) *State {
+	return r.remember(s, transition{'d', client.Worker, client.Session}, func(next *State) {
+		next.Sessions = slices.DeleteFunc(next.Sessions, func(s Session) bool { return s.Client == client })
+	})
+}
+
+// Delivered takes the first item out of a client's inbox.
+func (r *Redis) Delivered(s *State, client Client) *State {
+	return r.remember(s, transition{'i', client.Worker, client.Session}, func(next *State) {
+		session := next.Session(client)
+		session.Inbox = session.Inbox[1:]
+	})
+}
+
+// Renumbered returns the state in which each worker w is called number[w]. It
+// serves to compare states, for at most eight workers.
+func (r *Redis) Renumbered(s *State, number []int) *State {
+	code := 0
+	for _, n := range number {
+		code = code*8 + n
+	}
+	return r.remember(s, transition{'r', code, len(number)}, func(next *State) {
+		worker := func(w int) int {
+			if w < 0 || w >= len(number) {
+				return w
+			}
+			return number[w]
+		}
+		rename := func(t token.Token) token.Token { return token.Token{Owner: worker(t.Owner-1) + 1, Index: t.Index} }
+		for i := range next.Keys {
+			k := &next.Keys[i]
+			k.Name, k.Items = token.Rename(k.Name, rename), token.RenameAll(k.Items, rename)
+			k.Claim = judge.Claim{Owner: worker(k.Claim.Owner), Taken: k.Claim.Taken, Writer: worker(k.Claim.Writer)}
+			k.sortItems()
+		}
+		for i := range next.Sessions {
+			c := &next.Sessions[i]
+			c.Worker = worker(c.Worker)
+			if c.blocked != nil {
+				c.blockedBy = worker(c.blockedBy)
+			}
+			for _, texts := range []*[]string{&c.Inbox, &c.watched, &c.channels, &c.patterns, &c.blocked} {
+				if *texts != nil {
+					*texts = token.RenameAll(*texts, rename)
+				}
+			}
+		}
+	})
+}

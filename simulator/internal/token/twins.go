@@ -1,0 +1,132 @@
+package token
+
+import (
+	"regexp"
+	"strings"
+	"unicode/utf8"
+)
+
+// Twins finds the random values of a process by comparing two copies of it
+// that have had the same inputs: where their commands differ, they are random.
+type Twins struct {
+	// Padding remembers each token's padding across runs, because the length of
+	// a random value can vary. It must not be nil.
+	Padding map[Token]string
+	known   []pair
+	made    map[int]int // tokens so far, by owner
+}
+
+type pair struct {
+	real    [2]string
+	standIn string
+}
+
+var (
+	uuidPattern = regexp.MustCompile(`(?i)[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}`)
+	wordPattern = regexp.MustCompile(`[A-Za-z0-9+/=_-]+`) // covers hex and both kinds of base64
+)
+
+// Merge returns the text that the twins wrote as a and b, with stand-ins where
+// they differ. A token that is new belongs to owner.
+func (t *Twins) Merge(a, b string, owner int) string {
+	if a == b {
+		return a
+	}
+	for _, p := range t.known {
+		if p.real == [2]string{a, b} {
+			return p.standIn
+		}
+	}
+	if inA, inB := t.locate(a, b); inA != nil && inB != nil {
+		return t.Merge(a[:inA[0]], b[:inB[0]], owner) +
+			t.standIn(a[inA[0]:inA[1]], b[inB[0]:inB[1]], owner) +
+			t.Merge(a[inA[1]:], b[inB[1]:], owner)
+	}
+	if !utf8.ValidString(a+b) || wordPattern.ReplaceAllString(a, "w") != wordPattern.ReplaceAllString(b, "w") {
+		return t.standIn(a, b, owner)
+	}
+	wordsB := wordPattern.FindAllString(b, -1)
+	return wordPattern.ReplaceAllStringFunc(a, func(wordA string) string {
+		wordB := wordsB[0]
+		wordsB = wordsB[1:]
+		n := fixedPrefix(wordA, wordB)
+		return wordA[:n] + t.standIn(wordA[n:], wordB[n:], owner)
+	})
+}
+
+// locate finds a known token, or else a UUID, inside both a and b.
+func (t *Twins) locate(a, b string) (inA, inB []int) {
+	const tooShortToSearchFor = 7
+	for _, p := range t.known {
+		i, j := strings.Index(a, p.real[0]), strings.Index(b, p.real[1])
+		if i >= 0 && j >= 0 && len(p.real[0]) > tooShortToSearchFor {
+			return []int{i, i + len(p.real[0])}, []int{j, j + len(p.real[1])}
+		}
+	}
+	return uuidPattern.FindStringIndex(a), uuidPattern.FindStringIndex(b)
+}
+
+// fixedPrefix measures a label such as "worker-" in front of a random word. A
+// label of under three characters could be the start of base64 by chance.
+func fixedPrefix(a, b string) int {
+	common := 0
+	for common < min(len(a), len(b)) && a[common] == b[common] {
+		common++
+	}
+	if end := strings.LastIndexAny(a[:common], "-_/="); end >= 3 {
+		return end + 1
+	}
+	return 0
+}
+
+func (t *Twins) standIn(a, b string, owner int) string {
+	if a == b {
+		return a
+	}
+	for _, p := range t.known {
+		if p.real == [2]string{a, b} {
+			return p.standIn
+		}
+	}
+	if t.made == nil {
+		t.made = map[int]int{}
+	}
+	t.made[owner] = t.made[owner]%maxIndex + 1
+	made := Token{Owner: owner, Index: t.made[owner]}
+	if _, ok := t.Padding[made]; !ok {
+		t.Padding[made] = paddingFor(a)
+	}
+	p := pair{real: [2]string{a, b}, standIn: t.Padding[made] + made.String()}
+	t.known = append(t.known, p)
+	return p.standIn
+}
+
+func paddingFor(value string) string {
+	const longestInt64 = 19
+	switch {
+	case len(value) == len(uuidPadding)+width && uuidPattern.MatchString(value):
+		return uuidPadding
+	case len(value) > longestInt64:
+		return strings.Repeat("f", len(value)-width)
+	}
+	return ""
+}
+
+// Restore gives one twin (0 or 1) its real values back in place of stand-ins.
+func (t *Twins) Restore(text string, twin int) string {
+	if !strings.Contains(text, marker) {
+		return text
+	}
+	for _, p := range t.known {
+		text = strings.ReplaceAll(text, p.standIn, p.real[twin])
+	}
+	return text
+}
+
+// Hide puts stand-ins in place of the first twin's real values, in free text.
+func (t *Twins) Hide(text string) string {
+	for _, p := range t.known {
+		text = strings.ReplaceAll(text, p.real[0], p.standIn)
+	}
+	return text
+}
