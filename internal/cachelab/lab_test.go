@@ -1,0 +1,166 @@
+package cachelab
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"strings"
+	"sync/atomic"
+	"testing"
+
+	"charm.land/lipgloss/v2"
+	"example.com/locklab/catalog"
+	"example.com/locklab/internal/redistarget"
+	"example.com/locklab/internal/redistest"
+	"github.com/alicebob/miniredis/v2"
+	miniserver "github.com/alicebob/miniredis/v2/server"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
+var usual = Config{Servers: DefaultServers, Requests: DefaultRequests}
+
+func requireLessonsHold(t *testing.T, report Report) {
+	t.Helper()
+	n := report.Requests
+	rows, queries := map[string]Row{}, map[string]int{}
+	for _, row := range report.Rows {
+		rows[row.Strategy], queries[row.Strategy] = row, row.DBQueries
+	}
+	require.Equal(t, map[string]int{
+		"no-lock": n, "local-lock": min(n, report.Servers), "redis-lock": 1,
+		"no-second-look": n, "store-after-release": min(n, 2),
+		"absence-not-cached": n, "absence-cached": 1,
+		"fixed-ttl": n, "random-ttl": n,
+	}, queries)
+	require.Contains(t, rows["fixed-ttl"].Load, Minute{30, n})
+	require.LessOrEqual(t, rows["random-ttl"].Peak, n/10+10+n/50)
+	require.Len(t, report.Updates, 2)
+	require.Equal(t, []int{600, 700}, []int{report.Updates[0].Balance, report.Updates[1].Balance})
+}
+
+func TestLessonsHoldAtAnySize(t *testing.T) {
+	configs := []Config{usual, {Servers: 1, Requests: 1}, {Servers: 1, Requests: 2}, {Servers: 9, Requests: 2}}
+	random := rand.New(rand.NewPCG(4, 4))
+	for range 5 {
+		configs = append(configs, Config{Servers: 1 + random.IntN(8), Requests: 1 + random.IntN(30)})
+	}
+	for _, config := range configs {
+		t.Run(fmt.Sprintf("%d servers %d requests", config.Servers, config.Requests), func(t *testing.T) {
+			t.Parallel()
+			report, err := Run(t.Context(), config)
+			require.NoError(t, err)
+			requireLessonsHold(t, report)
+		})
+	}
+}
+
+func runAt(ctx context.Context, addr string, config Config) (report Report, err error) {
+	err = redistarget.Use(ctx, addr, func(target redistarget.Target) error {
+		report, err = RunOn(ctx, config, target)
+		return err
+	})
+	return report, err
+}
+
+func TestRealRedisAgreesAtTenTimesTheSize(t *testing.T) {
+	// The server refuses this user any other key, and FLUSHALL, CONFIG and the like.
+	addr := redistest.Start(t, "--user", "ann", "on", ">pw", "~locklab:*", "+@all", "-@dangerous", "-script").Addr
+	config := Config{Servers: 10 * DefaultServers, Requests: 10 * DefaultRequests}
+	onServer, err := runAt(t.Context(), "ann:pw@"+addr, config)
+	require.NoError(t, err)
+	requireLessonsHold(t, onServer)
+	require.Zero(t, redistest.Client(t, addr).DBSize(t.Context()).Val())
+
+	mini, err := Run(t.Context(), config)
+	require.NoError(t, err)
+	require.Equal(t, mini.Rows, onServer.Rows)
+}
+
+// The 1 of redis-lock must come from Redis, not from the order that the lab fixes.
+func TestRedisThatGrantsEveryLockShowsInTheCount(t *testing.T) {
+	mini := miniredis.RunT(t)
+	mini.Server().SetPreHook(func(peer *miniserver.Peer, command string, args ...string) bool {
+		granted := command == "SET" && strings.Contains(args[0], ":redis-lock:lock:")
+		if granted {
+			peer.WriteOK()
+		}
+		return granted
+	})
+	report, err := runAt(t.Context(), mini.Addr(), Config{Servers: 3, Requests: 12, Scenarios: []string{Breakdown}})
+	require.NoError(t, err)
+	require.Equal(t, "redis-lock", report.Rows[2].Strategy)
+	require.Equal(t, 3, report.Rows[2].DBQueries)
+}
+
+func TestRunEndsCleanlyWhereverItIsInterrupted(t *testing.T) {
+	for _, after := range []int64{20, 50, 100, 200, 400} {
+		for _, cause := range []string{"context canceled", "ERR out of order"} {
+			mini := miniredis.RunT(t)
+			ctx, cancel := context.WithCancel(t.Context())
+			var commands atomic.Int64
+			mini.Server().SetPreHook(func(peer *miniserver.Peer, command string, _ ...string) bool {
+				if commands.Add(1) < after || command != "GET" {
+					return false
+				}
+				if cause == "context canceled" {
+					cancel()
+					return false
+				}
+				peer.WriteError(cause)
+				return true
+			})
+			_, err := runAt(ctx, mini.Addr(), Config{Servers: 3, Requests: 20})
+			cancel()
+			require.ErrorContains(t, err, cause)
+			require.Empty(t, mini.Keys())
+		}
+	}
+}
+
+func TestWrongAnswersAreErrors(t *testing.T) {
+	serve := func(err error) catalog.Query {
+		return func(context.Context, string) ([]catalog.Category, error) { return nil, err }
+	}
+	assert.ErrorContains(t, request(t.Context(), serve(nil), "shop"), "wrong answer")
+	assert.ErrorContains(t, request(t.Context(), serve(nil), missingShop), "wrong answer")
+	assert.Error(t, request(t.Context(), serve(catalog.ErrNotFound), "shop"))
+	assert.Error(t, request(t.Context(), serve(errors.New("down")), missingShop))
+}
+
+func TestConfigIsChecked(t *testing.T) {
+	for want, config := range map[string]Config{
+		"servers must be from 1 to 500, got 0":        {Requests: 1},
+		"servers must be from 1 to 500, got 501":      {Servers: 501, Requests: 1},
+		"requests must be from 1 to 20000, got -1":    {Servers: 1, Requests: -1},
+		"requests must be from 1 to 20000, got 20001": {Servers: 1, Requests: 20_001},
+		`unknown scenario "flood"`:                    {Servers: 1, Requests: 1, Scenarios: []string{"flood"}},
+	} {
+		_, err := Run(t.Context(), config)
+		assert.ErrorContains(t, err, want)
+	}
+
+	report, err := Run(t.Context(), Config{Servers: 1, Requests: 1, Scenarios: []string{" Lost_Update "}})
+	require.NoError(t, err)
+	assert.Empty(t, report.Rows)
+	assert.Len(t, report.Updates, 2)
+}
+
+func TestRender(t *testing.T) {
+	report, err := Run(t.Context(), Config{Servers: 4, Requests: 24})
+	require.NoError(t, err)
+	var plain strings.Builder
+	_, err = lipgloss.Fprint(&plain, report.Render(true))
+	require.NoError(t, err)
+	assert.Regexp(t, `no-lock +24  #{24} `, plain.String())
+	assert.Regexp(t, `local-lock +4  #{4} `, plain.String())
+	assert.Regexp(t, `\n +30 +24  #{24} +0\n`, plain.String())
+	assert.Regexp(t, `read-add-write +600  100 lost`, plain.String())
+	assert.NotRegexp(t, `[^\n -~]| \n`, plain.String())
+
+	report.Servers, report.Requests, report.Rows[0].DBQueries = MaxServers, MaxRequests, MaxRequests
+	report.Redis = "rediss://" + strings.Repeat("long.", 12) + "test:6379/15"
+	assert.Contains(t, report.Render(false), "▏", "a small count keeps a bar")
+	assert.LessOrEqual(t, lipgloss.Width(report.Render(false)), 100)
+}
