@@ -26,39 +26,38 @@ import (
 // New returns the lock of this stage.
 func New(rdb redis.UniversalClient, ttl time.Duration) lock.Func {
 	return watchdog.New(rdb, ttl, func(lease *watchdog.Lease) lock.Mutex {
-		keys := fencing.Keys(lease.Key)
-		lease.Key = keys[0]
-		return mutex{lease, keys}
+		key, tag := fencing.Keys(lease.Key)
+		lease.Key = key
+		return mutex{lease, tag + ":fence", tag + ":receipts"}
 	})
 }
 
 type mutex struct {
 	*watchdog.Lease
-	keys []string
+	counter, receipts string
 }
 
-var take = fencing.NewScript(`
-local holder = redis.call("GET", lock)
-if holder and holder ~= token then
+var take = redis.NewScript(fencing.NextFence + `
+local holder = redis.call("GET", KEYS[1])
+if holder and holder ~= ARGV[1] then
 	return 0
 end
-redis.call("SET", lock, token, "PX", ARGV[2])
-return next_fence()`)
+redis.call("SET", KEYS[1], ARGV[1], "PX", ARGV[2])
+return next_fence(KEYS[2])`)
 
 func (m mutex) TryLock(ctx context.Context) (taken bool, err error) {
-	m.Fence, err = take.Run(ctx, m.Redis, m.keys, m.Token, m.TTL.Milliseconds()).Int64()
-	// After an error the script may have run all the same, so Unlock must too.
+	m.Fence, err = take.Run(ctx, m.Redis, []string{m.Key, m.counter}, m.Token, m.TTL.Milliseconds()).Int64()
+	// After an error the script may have run all the same, so Unlock must run too.
 	return m.Fence != 0 || err != nil, err
 }
 
-var release = fencing.NewScript(`
-if redis.call("GET", lock) ~= token then
-	return find_receipt(ARGV[2])
+var release = redis.NewScript(fencing.Receipt + `
+local mine = redis.call("GET", KEYS[1]) == ARGV[1]
+if mine then
+	redis.call("DEL", KEYS[1])
 end
-redis.call("DEL", lock)
-leave_receipt(ARGV[2])
-return 1`)
+return receipt(KEYS[2], ARGV[2], mine)`)
 
 func (m mutex) Unlock(ctx context.Context) error {
-	return fencing.Release(ctx, release, m.keys, m.Lease)
+	return fencing.Release(ctx, release, m.Lease, m.Key, m.receipts)
 }

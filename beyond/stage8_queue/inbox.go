@@ -11,7 +11,6 @@ import (
 	"time"
 
 	"example.com/locklab/lock"
-	"github.com/google/uuid"
 	"github.com/redis/go-redis/v9"
 )
 
@@ -48,7 +47,8 @@ func newWaiter(rdb redis.UniversalClient, key, id string) waiter {
 	defer mu.Unlock()
 	in := inboxes[rdb]
 	if in == nil {
-		in = &inbox{rdb: rdb, channel: uuid.NewString(), waiters: map[string]chan int64{}}
+		// Any random name will do for the channel, and this one is at hand.
+		in = &inbox{rdb: rdb, channel: id, waiters: map[string]chan int64{}}
 		inboxes[rdb] = in
 	}
 	w := waiter{in, in.channel + "/" + id, make(chan int64, 1)}

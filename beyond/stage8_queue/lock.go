@@ -28,37 +28,37 @@ import (
 // subscription, which opens when a caller has to wait and closes when idle.
 func New(rdb redis.UniversalClient, ttl time.Duration) lock.Func {
 	return watchdog.New(rdb, ttl, func(lease *watchdog.Lease) lock.Mutex {
-		keys := fencing.Keys(lease.Key, ":line")
-		lease.Key = keys[0]
-		return mutex{lease, keys, lease.Token}
+		key, tag := fencing.Keys(lease.Key)
+		lease.Key = key
+		return &mutex{lease, lease.Token, tag + ":fence", tag + ":line", tag + ":receipts"}
 	})
 }
 
 type mutex struct {
 	*watchdog.Lease
-	keys []string
-	id   string
+	id, counter, line, receipts string
 }
 
 // TryLock waits in line for its turn. After an error, Unlock leaves the line.
-func (m mutex) TryLock(ctx context.Context) (bool, error) {
+func (m *mutex) TryLock(ctx context.Context) (taken bool, err error) {
 	waiter := newWaiter(m.Redis, m.Key, m.id)
 	defer waiter.leave()
 	m.Token = waiter.address
 
 	for ctx.Err() == nil {
 		m.Start = time.Now()
-		reply, err := take.Run(ctx, m.Redis, m.keys, m.Token, m.TTL.Milliseconds()).Int64Slice()
+		reply := take.Run(ctx, m.Redis, []string{m.Key, m.counter, m.line}, m.Token, m.TTL.Milliseconds())
+		if _, granted := reply.Val().(string); granted {
+			m.Fence, err = reply.Int64()
+			return true, err
+		}
+		ticket, err := reply.Int64Slice()
 		if err != nil {
 			return true, err
 		}
-		newest, askAgain := reply[0], time.Duration(reply[1])*time.Millisecond
-		if askAgain == 0 {
-			m.Fence = newest
-			return true, nil
-		}
-		// News of a grant no newer than that reply is stale: the grant has run out.
-		if fence := waiter.wait(ctx, min(askAgain, m.TTL/3*2)); fence > newest {
+		newest, askAgain := ticket[0], time.Duration(ticket[1])*time.Millisecond
+		// News of a grant from before that reply is stale: the grant has run out.
+		if fence := waiter.wait(ctx, min(askAgain, m.TTL-m.TTL/3)); fence > newest {
 			m.Fence = fence
 			return true, nil
 		}
@@ -66,6 +66,6 @@ func (m mutex) TryLock(ctx context.Context) (bool, error) {
 	return true, ctx.Err()
 }
 
-func (m mutex) Unlock(ctx context.Context) error {
-	return fencing.Release(ctx, release, m.keys, m.Lease)
+func (m *mutex) Unlock(ctx context.Context) error {
+	return fencing.Release(ctx, release, m.Lease, m.Key, m.counter, m.line, m.receipts)
 }

@@ -1,67 +1,63 @@
 package stage8_queue
 
-import "example.com/locklab/beyond/internal/fencing"
+import (
+	"example.com/locklab/beyond/internal/fencing"
+	"github.com/redis/go-redis/v9"
+)
 
+// handOff is a Lua function that gives the lock to the first waiter who is still
+// alive, and returns that waiter.
+//
 // The line is a list of tokens. Each waiter also has a place: a key that holds
 // its token, with a TTL. A hand-off renames the place to the lock, TTL and all.
 // Places cannot be named in KEYS beforehand, but they share the line's slot.
-const line = `
-local line = KEYS[4]
-
-local function place(waiter)
-	return line .. ":" .. waiter
-end
-
--- Gives the lock to the first waiter who is still alive, and returns that one.
-local function hand_off()
+const handOff = fencing.NextFence + `
+local function hand_off(lock, counter, line, caller)
 	local waiter
 	repeat
 		waiter = redis.call("LPOP", line)
 		if not waiter then return false end
-	until redis.call("EXISTS", place(waiter)) == 1
-	redis.call("RENAME", place(waiter), lock)
-	if waiter ~= token then
+	until redis.pcall("RENAME", line .. ":" .. waiter, lock).ok
+	if waiter ~= caller then
 		-- A token starts with its owner's channel. If PUBLISH is forbidden, the
 		-- hand-off still stands, and the waiter finds out by asking.
-		local channel = string.match(waiter, "^[^/]*")
-		redis.pcall("PUBLISH", channel, string.format("%s %d", waiter, next_fence()))
+		redis.pcall("PUBLISH", string.match(waiter, "^[^/]*"), waiter .. " " .. next_fence(counter))
 	end
 	return waiter
 end
 `
 
-// take answers with the newest fencing number, and with the milliseconds after
-// which to ask again. If those are 0, the lock and the number are the caller's.
-var take = fencing.NewScript(line + `
-local ttl = ARGV[2]
-local holder = redis.call("GET", lock) or hand_off()
+// take returns a fencing number, as text, if the lock is now the caller's. If not,
+// it returns the newest number and the milliseconds after which to ask again.
+var take = redis.NewScript(handOff + `
+local lock, counter, line, token, ttl = KEYS[1], KEYS[2], KEYS[3], ARGV[1], ARGV[2]
+local holder = redis.call("EXISTS", lock, line) > 0
+	and (redis.call("GET", lock) or hand_off(lock, counter, line, token))
 if not holder or holder == token then
 	redis.call("SET", lock, token, "PX", ttl)
-	return {next_fence(), 0}
+	return next_fence(counter)
 end
 
-local had_place = redis.call("SET", place(token), token, "PX", ttl, "GET")
-if not (had_place and redis.call("LPOS", line, token)) then
-	redis.call("RPUSH", line, token)
-end
-if redis.call("PTTL", line) < tonumber(ttl) then
-	redis.call("PEXPIRE", line, ttl)
+local had_place = redis.call("SET", line .. ":" .. token, token, "PX", ttl, "GET")
+local ahead = had_place and redis.call("LPOS", line, token) or redis.call("RPUSH", line, token) - 1
+ttl = tonumber(ttl)
+if redis.call("PTTL", line) < ttl then
+	redis.call("PEXPIRE", line, 2 * ttl)
 end
 
 -- The first in line asks again just as the lock would expire.
-local left = redis.call("LINDEX", line, 0) == token and redis.call("PTTL", lock) or -1
-return {tonumber(redis.call("GET", counter) or 0), left < 0 and tonumber(ttl) or math.max(left, 1)}`)
+local left = ahead == 0 and redis.call("PTTL", lock) or -1
+return {redis.call("GET", counter) or 0, left < 0 and ttl or math.max(left, 1)}`)
 
 // release passes the lock on, or takes a waiter who gave up out of the line.
-var release = fencing.NewScript(line + `
+var release = redis.NewScript(handOff + fencing.Receipt + `
+local lock, counter, line, token = KEYS[1], KEYS[2], KEYS[3], ARGV[1]
 local holder = redis.call("GET", lock)
-if holder == token then
-	if not hand_off() then redis.call("DEL", lock) end
-	leave_receipt(ARGV[2])
-	return 1
+if holder ~= token then
+	redis.call("DEL", line .. ":" .. token)
+	redis.call("LREM", line, 0, token)
+	if not holder then hand_off(lock, counter, line) end
+elseif not hand_off(lock, counter, line) then
+	redis.call("DEL", lock)
 end
-
-redis.call("DEL", place(token))
-redis.call("LREM", line, 0, token)
-if not holder then hand_off() end
-return find_receipt(ARGV[2])`)
+return receipt(KEYS[4], ARGV[2], holder == token)`)

@@ -4,7 +4,6 @@ package fencing
 
 import (
 	"context"
-	_ "embed" // for the Lua source
 	"strings"
 
 	"example.com/locklab/beyond/internal/watchdog"
@@ -12,36 +11,62 @@ import (
 	"github.com/redis/go-redis/v9"
 )
 
-//go:embed fencing.lua
-var prelude string
-
-// NewScript makes a script that can use the names defined in fencing.lua.
-func NewScript(source string) *redis.Script { return redis.NewScript(prelude + source) }
-
-// Keys names a lock's keys: the lock, its counter, its receipts, and one more
-// for each suffix. A script may only touch keys of one Cluster slot, and a
-// key's slot comes from its first {braces}, or else from all of it.
-func Keys(name string, suffixes ...string) []string {
-	tag := "{" + name + "}"
-	if name == "" || strings.ContainsAny(name, "{}") {
-		// No tag is sure to have this name's slot, so the lock gets the tag too.
-		// The extra brace keeps the tag from being empty, or a plain name's.
-		tag = "{" + tag
-		name = tag
+// Keys names the key of a lock, and the tag that starts the names of the keys
+// beside it. A script may only touch keys of one Cluster slot, and a key's slot
+// comes from its first {braces}, or else from all of it.
+func Keys(name string) (key, tag string) {
+	if name != "" && !strings.ContainsAny(name, "{}") {
+		return name, "{" + name + "}"
 	}
-	keys := append(make([]string, 0, 3+len(suffixes)), name, tag+":fence", tag+":receipts")
-	for _, suffix := range suffixes {
-		keys = append(keys, tag+suffix)
-	}
-	return keys
+	// No tag is sure to have this name's slot, so the lock's key is the tag. The
+	// extra brace keeps it from being empty, or the tag of a plain name.
+	tag = "{{" + name + "}"
+	return tag, tag
 }
 
-// Release runs a script that answers whether it, or an earlier copy of it,
-// released the lease.
-func Release(ctx context.Context, script *redis.Script, keys []string, l *watchdog.Lease) error {
-	released, err := script.Run(ctx, l.Redis, keys, l.Token, l.Fence).Int()
-	// With no number, this only tidies up after a failed attempt: nothing is lost.
-	if err == nil && released == 0 && l.Fence != 0 {
+// NextFence is a Lua function that returns the next fencing number, as text.
+//
+// A failover can lose the counter or set it back, so the number is the server's
+// clock in microseconds. The counter only covers for a clock that stands still
+// or steps back, so it can expire, after an hour without a grant.
+const NextFence = `
+local function next_fence(counter)
+	local time = redis.call("TIME")
+	-- Lua would write a number this long as 1.7e+15, and drop its last digits.
+	local fence = time[1] .. string.sub("00000" .. time[2], -6)
+	local last = redis.call("SET", counter, fence, "PX", "3600000", "GET")
+	if last and last >= fence then
+		fence = string.format("%d", last + 1)
+		redis.call("SET", counter, fence, "PX", "3600000")
+	end
+	return fence
+end
+`
+
+// Receipt is a Lua function that ends a release. It returns 1 if this run or an
+// earlier copy of it released the grant, and 0 if the grant was lost.
+//
+// A resent release finds its lock gone, and so does a holder whose lease ran
+// out. A list of the last 10,000 releases tells them apart. It expires after a
+// minute without one.
+const Receipt = `
+local function receipt(receipts, fence, released)
+	if fence == "0" then return 1 end -- a failed attempt has no grant to lose
+	if not released then
+		return redis.call("LPOS", receipts, fence) and 1 or 0
+	end
+	if redis.call("LPUSH", receipts, fence) > 11000 then
+		redis.call("LTRIM", receipts, 0, 9999)
+	end
+	redis.call("PEXPIRE", receipts, "60000")
+	return 1
+end
+`
+
+// Release runs a script that ends with a receipt.
+func Release(ctx context.Context, script *redis.Script, lease *watchdog.Lease, keys ...string) error {
+	released, err := script.Run(ctx, lease.Redis, keys, lease.Token, lease.Fence).Int()
+	if err == nil && released == 0 {
 		return lock.ErrLost
 	}
 	return err

@@ -4,6 +4,7 @@ package watchdog
 
 import (
 	"context"
+	"sync"
 	"time"
 
 	"example.com/locklab/lock"
@@ -26,6 +27,7 @@ type Lease struct {
 // New is lock.New with a watchdog around the work. Every call gets a fresh
 // Lease, which its Mutex takes and releases.
 func New(rdb redis.UniversalClient, ttl time.Duration, newMutex func(*Lease) lock.Mutex) lock.Func {
+	alarms := sync.Pool{New: func() any { return new(alarm) }}
 	return func(ctx context.Context, key string, work func(context.Context) error) error {
 		// Redis counts whole milliseconds.
 		lease := &Lease{Redis: rdb, Key: key, Token: uuid.NewString(), TTL: ttl.Truncate(time.Millisecond)}
@@ -34,7 +36,9 @@ func New(rdb redis.UniversalClient, ttl time.Duration, newMutex func(*Lease) loc
 			if lease.Fence != 0 {
 				ctx = lock.WithFence(ctx, lease.Fence)
 			}
-			return lease.watch(ctx, work)
+			dog := alarms.Get().(*alarm)
+			defer alarms.Put(dog)
+			return lease.watch(ctx, dog, work)
 		})
 	}
 }

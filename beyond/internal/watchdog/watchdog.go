@@ -16,7 +16,7 @@ var (
 
 // watch runs work, and renews the lease until work returns or panics. If the
 // lease is lost, it cancels work's context with a cause that wraps lock.ErrLost.
-func (l *Lease) watch(ctx context.Context, work func(context.Context) error) (err error) {
+func (l *Lease) watch(ctx context.Context, dog *alarm, work func(context.Context) error) (err error) {
 	workCtx, stopWork := context.WithCancelCause(ctx)
 	// Detached from ctx: cancelled work needs the lock until it has returned.
 	dogCtx, stopDog := context.WithCancelCause(context.WithoutCancel(ctx))
@@ -25,15 +25,14 @@ func (l *Lease) watch(ctx context.Context, work func(context.Context) error) (er
 		stopWork(cause)
 	}
 
-	// Most work ends before its first renewal, and so never costs a goroutine.
 	stopped := make(chan struct{})
-	dog := time.AfterFunc(min(l.TTL/3, l.left()/2), func() {
+	dog.set(min(l.TTL/3, l.left()/2), func() {
 		defer close(stopped)
 		l.keepAlive(dogCtx, stop)
 	})
 	defer func() {
 		stop(nil)
-		if !dog.Stop() {
+		if !dog.unset() {
 			<-stopped
 		}
 		if cause := context.Cause(dogCtx); errors.Is(cause, lock.ErrLost) {
