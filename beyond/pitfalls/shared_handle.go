@@ -1,0 +1,42 @@
+package pitfalls
+
+import (
+	"context"
+	"sync/atomic"
+	"time"
+
+	"example.com/locklab/lock"
+	"github.com/redis/go-redis/v9"
+)
+
+// SharedHandle makes a fresh token for every call, but remembers it in a field
+// that all callers share.
+//
+// Mistake: the next holder overwrites the field, and a late release sends that token.
+// Cure: keep the token with the call, never with the lock value.
+// Reference: https://github.com/redis/redis-py/issues/416
+func SharedHandle(rdb redis.UniversalClient, ttl time.Duration) lock.Func {
+	var lastToken atomic.Pointer[string] // atomic, so the race detector sees nothing wrong
+	return lock.New(ttl, func(key string) lock.Mutex {
+		return sharedHandle{newSound(rdb, key, ttl), &lastToken}
+	})
+}
+
+type sharedHandle struct {
+	sound
+	lastToken *atomic.Pointer[string]
+}
+
+func (m sharedHandle) TryLock(ctx context.Context) (bool, error) {
+	taken, err := m.sound.TryLock(ctx)
+	if taken {
+		m.lastToken.Store(&m.token)
+	}
+	return taken, err
+}
+
+func (m sharedHandle) Unlock(ctx context.Context) error {
+	// The mistake: the last token may be another caller's by now.
+	m.token = *m.lastToken.Load()
+	return m.sound.Unlock(ctx)
+}
