@@ -1,0 +1,91 @@
+// Package course lists the locks that the command, the docs and the page show.
+package course
+
+import (
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+	"unicode"
+
+	"example.com/locklab/simulator"
+)
+
+// Group is the part of the course that a lock belongs to.
+type Group string
+
+// The groups.
+const (
+	Basic   Group = "basic"   // stages 1 to 5
+	Beyond  Group = "beyond"  // stages 6 to 8
+	Pitfall Group = "pitfall" // a stage with one thing wrong
+	Variant Group = "variant" // a stage written another way
+)
+
+// Lock is one lock of the course.
+type Lock struct {
+	Name  string `json:"name"` // "stage4", or a pitfall's name
+	Group Group  `json:"group"`
+	File  string `json:"file"` // its source, as a path in locklab.Files
+	Idea  string `json:"idea"` // how it works, or what is wrong with it, in a few words
+	// Fault breaks Property: the failure that its lesson is about. These say what
+	// to tell first. Verdicts come from the simulator alone.
+	Fault    simulator.Fault    `json:"fault"`
+	Property simulator.Property `json:"property"`
+	// Next names the lock to compare it with: the next stage, or a pitfall's cure.
+	Next string            `json:"next,omitempty"`
+	New  simulator.NewLock `json:"-"`
+}
+
+// Locks returns stages 1 to 8, then the pitfalls and the variants.
+func Locks() []Lock { return slices.Concat(stages, pitfallLocks) }
+
+// In returns the locks of some groups, in the order of Locks.
+func In(groups ...Group) []Lock {
+	return slices.DeleteFunc(Locks(), func(l Lock) bool { return !slices.Contains(groups, l.Group) })
+}
+
+// IsStage tells whether the lock is one of stages 1 to 8.
+func (l Lock) IsStage() bool { return l.Group == Basic || l.Group == Beyond }
+
+// Package is the name of its Go package, such as "stage4_uuid".
+func (l Lock) Package() string { return path.Base(path.Dir(l.File)) }
+
+// Faults returns the faults to try when the user names none.
+func (l Lock) Faults() []simulator.Fault {
+	if l.Group == Basic {
+		return simulator.BasicFaults()
+	}
+	return simulator.AllFaults()
+}
+
+// Find returns the lock that a user means by "stage4", "Stage 4", "4",
+// "stage4_uuid", "./stage4_uuid/" or the path of its source.
+func Find(name string) (Lock, error) {
+	typed := "/" + plain(path.Clean(strings.ReplaceAll(strings.TrimSpace(name), `\`, "/")))
+	var names []string
+	for _, l := range Locks() {
+		if slices.ContainsFunc(l.spellings(), func(s string) bool { return strings.HasSuffix(typed, "/"+plain(s)) }) {
+			return l, nil
+		}
+		names = append(names, l.Name)
+	}
+	return Lock{}, fmt.Errorf("unknown lock %.60q: choose from %s", name, strings.Join(names, ", "))
+}
+
+func (l Lock) spellings() []string {
+	if !l.IsStage() {
+		return []string{l.Name, path.Base(l.File)}
+	}
+	return []string{l.Name, strings.TrimPrefix(l.Name, "stage"), l.Package(), l.Package() + "/" + path.Base(l.File)}
+}
+
+// plain drops what differs between two ways to type one name.
+func plain(name string) string {
+	return strings.Map(func(r rune) rune {
+		if unicode.In(r, unicode.White_Space, unicode.Cf, unicode.Dash, unicode.Quotation_Mark) || r == '_' || r == '`' {
+			return -1
+		}
+		return unicode.ToLower(r)
+	}, name)
+}

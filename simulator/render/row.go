@@ -1,0 +1,152 @@
+package render
+
+import (
+	"fmt"
+	"path"
+	"slices"
+	"strconv"
+	"strings"
+
+	"example.com/locklab/internal/screen"
+	"example.com/locklab/simulator"
+)
+
+// longestText bounds a command or a reply, so that one huge value cannot bury the story.
+const longestText = 160
+
+// everyone stands for the worker of a row about time or Redis.
+const everyone = -1
+
+// row is an event, ready to be laid out at any width.
+type row struct {
+	step                string // empty if the row before has the same
+	worker              int
+	text, reply, source string
+	ink                 screen.Ink
+	verdicts            []phrase // the properties that broke here
+	states              []state  // of each worker, during the row
+	redis               []string
+}
+
+type phrase struct {
+	ink  screen.Ink
+	text string
+}
+
+// state is what the line beside a worker's column shows.
+type state int
+
+const (
+	outside state = iota
+	working
+	crashed
+)
+
+func (t timeline) rows() []row {
+	var rows []row
+	var before simulator.Event
+	states := make([]state, len(t.trace.Workers))
+	parted := t.options.PartsAt == 0
+	part := func() {
+		text := fmt.Sprintf("THE TWO RUNS PART AT STEP %d", t.options.PartsAt)
+		rows, parted = append(rows, row{worker: everyone, text: text, ink: screen.Command, states: slices.Clone(states)}), true
+	}
+	for _, event := range fold(t.trace.Events, t.options.PartsAt) {
+		if !parted && event.Step >= t.options.PartsAt {
+			part()
+		}
+		r := t.describe(event)
+		if event.Step != before.Step {
+			r.step = strconv.Itoa(event.Step)
+		}
+		r.redis, r.states = t.redis(before.Keys, event), t.advance(states, event, r.worker)
+		rows, before = append(rows, r), event
+	}
+	if !parted {
+		part()
+	}
+	return rows
+}
+
+// advance updates the workers' states, and returns those to draw beside the event.
+func (t timeline) advance(states []state, event simulator.Event, worker int) []state {
+	if worker == everyone {
+		return slices.Clone(states)
+	}
+	if event.Kind == simulator.EventEnter {
+		states[worker] = working
+	}
+	during := slices.Clone(states)
+	switch {
+	case event.Fault == simulator.Crash && t.trace.Shared && worker < 2:
+		states[0], states[1] = crashed, crashed
+	case event.Fault == simulator.Crash:
+		states[worker] = crashed
+	case event.Kind == simulator.EventLeave, event.Kind == simulator.EventReturn, event.Fault == simulator.Panic:
+		states[worker] = outside
+	}
+	return during
+}
+
+func (t timeline) describe(event simulator.Event) row {
+	r := row{worker: slices.Index(t.trace.Workers, event.Worker), text: t.foreign(event.Text)}
+	switch event.Kind {
+	case simulator.EventCommand:
+		r.ink, r.reply = screen.Strong, t.style.Glyph("→ ", "-> ")+t.foreign(event.Reply)
+	case simulator.EventFault:
+		r.ink, r.text = screen.Warning, fmt.Sprintf("! FAULT %s: %s", event.Fault, r.text)
+	}
+	if event.Source.File != "" {
+		r.source = t.place(path.Base(event.Source.File), event.Source.Line)
+	}
+	for _, f := range event.Findings {
+		verdict := phrase{screen.Plain, "(this also breaks " + string(f.Property) + ")"}
+		if t.fatal(f) {
+			verdict = phrase{screen.Bad, t.cross() + " BREAKS HERE: " + string(f.Property)}
+		}
+		r.verdicts = append(r.verdicts, verdict)
+	}
+	return r
+}
+
+func (t timeline) foreign(text string) string {
+	return t.style.Shorten(t.style.Clean(text), longestText)
+}
+
+func (t timeline) place(file string, line int) string {
+	return t.foreign(file) + ":" + strconv.Itoa(line)
+}
+
+// redis tells who has the lock and for how long, then the other keys that the event changed.
+func (t timeline) redis(before []simulator.Key, event simulator.Event) []string {
+	var locks, others []string
+	for _, key := range event.Keys {
+		same := func(old simulator.Key) bool { return old.Name == key.Name && old.Value == key.Value }
+		switch {
+		case key.Lock:
+			locks = append(locks, lease(key))
+		case !slices.ContainsFunc(before, same):
+			others = append(others, t.foreign(key.Name+" = "+key.Value))
+		}
+	}
+	for _, old := range before {
+		if !old.Lock && !slices.ContainsFunc(event.Keys, func(key simulator.Key) bool { return key.Name == old.Name }) {
+			others = append(others, t.foreign(old.Name+" is gone"))
+		}
+	}
+	if locks == nil {
+		locks = []string{"free"}
+	}
+	return append(slices.Compact(locks), others...)
+}
+
+func lease(key simulator.Key) string {
+	words := []string{"taken", "no TTL"}
+	if key.Owner != "" {
+		words[0] = key.Owner
+	}
+	if key.TTL > 0 {
+		words[1] = key.TTL.String() + " left"
+	}
+	return strings.Join(words, ", ")
+}
