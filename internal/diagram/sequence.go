@@ -1,0 +1,69 @@
+package diagram
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"example.com/locklab/simulator"
+)
+
+func sequenceLines(trace simulator.Trace) []string {
+	const narrow, wide = 32, 64
+	var lines []string
+	add := func(format string, args ...any) { lines = append(lines, fmt.Sprintf(format, args...)) }
+	// The tints are see-through, so they suit a light and a dark theme.
+	mark := func(tint, over, text string) {
+		add("rect rgba(%s, 0.25)", tint)
+		add("Note over %s: %s", over, text)
+		add("end")
+	}
+
+	columns := slices.Insert(slices.Clone(trace.Workers), 1, "Redis")
+	for _, column := range columns {
+		add("participant %s", column)
+	}
+	everyone := columns[0] + "," + columns[len(columns)-1]
+
+	shown := lockState(nil)
+	for _, event := range trace.Events {
+		over, width := event.Worker, narrow
+		if over == "" {
+			over, width = everyone, wide
+		}
+		switch event.Kind {
+		case simulator.EventCommand:
+			add("%s->>Redis: %s → %s", event.Worker, label(event.Text, narrow), label(event.Reply, narrow))
+		case simulator.EventMessage:
+			add("Redis-->>%s: %s", event.Worker, label(event.Text, narrow))
+		case simulator.EventFault:
+			mark("255, 170, 0", over, label("FAULT: "+event.Text, width))
+		default:
+			add("Note over %s: %s", over, label(event.Text, width))
+		}
+		if state := lockState(event.Keys); state != shown {
+			add("Note over Redis: %s", label(state, narrow))
+			shown = state
+		}
+		for _, finding := range event.Findings {
+			mark("255, 60, 60", everyone, label(strings.ToUpper(string(finding.Property))+": "+finding.Summary, wide))
+		}
+	}
+	return lines
+}
+
+// lockState leaves out how much of the TTL is left, which changes on every tick.
+func lockState(keys []simulator.Key) string {
+	at := slices.IndexFunc(keys, func(key simulator.Key) bool { return key.Lock })
+	if at < 0 {
+		return "free"
+	}
+	state := "taken"
+	if keys[at].Owner != "" {
+		state = keys[at].Owner + "'s lock"
+	}
+	if keys[at].TTL == 0 {
+		return state + ", no TTL"
+	}
+	return state + ", with a TTL"
+}
