@@ -1,0 +1,174 @@
+// Package lessontest lets a stage's test tell its lesson: what breaks, with the
+// timeline, and what does not. Every search has two workers and one fault.
+//
+// A test passes when it finds the failure that its lesson is about. With
+// LOCKLAB_STRICT=1 it demands a correct lock instead, and fails with the timeline.
+package lessontest
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"os"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+
+	"example.com/locklab/simulator"
+	"example.com/locklab/simulator/render"
+	"github.com/stretchr/testify/assert"
+)
+
+const strictSwitch = "LOCKLAB_STRICT"
+
+// Breaks demands that the fault can break the property, and logs how.
+// In strict mode it demands the opposite.
+func Breaks(t testing.TB, newLock simulator.NewLock, fault simulator.Fault, property simulator.Property) {
+	t.Helper()
+	if strict(t) {
+		Prevents(t, newLock, fault, property)
+		return
+	}
+	report := search(t, newLock, fault)[0]
+	for _, v := range report.Violations {
+		if v.Property == property {
+			t.Log(tell(fault, v))
+			return
+		}
+	}
+	t.Errorf("The lesson expects %s, but there is none with %v.\nIf you have mended the lock, test it with %s=1.",
+		property, report.Bounds, strictSwitch)
+}
+
+// Prevents demands that the fault can break none of the properties.
+// With no properties it means all of them.
+func Prevents(t testing.TB, newLock simulator.NewLock, fault simulator.Fault, properties ...simulator.Property) {
+	t.Helper()
+	report, held := search(t, newLock, fault)[0], true
+	for _, v := range report.Violations {
+		if len(properties) == 0 || slices.Contains(properties, v.Property) {
+			t.Error(tell(fault, v))
+			held = false
+		}
+	}
+	if held {
+		t.Logf("No %s with %v.", either(properties), report.Bounds)
+	}
+}
+
+// Survives plays one schedule, logs it, and demands that every worker who is
+// left gets its turn and that nothing breaks.
+func Survives(t testing.TB, newLock simulator.NewLock, schedule string) {
+	t.Helper()
+	trace := replay(t, newLock, schedule)
+	story := "\n" + render.Timeline(trace, render.Options{})
+	unserved := slices.DeleteFunc(slices.Clone(trace.Workers), func(worker string) bool {
+		return slices.ContainsFunc(trace.Events, func(e simulator.Event) bool {
+			return e.Worker == worker && (e.Kind == simulator.EventEnter || e.Fault == simulator.Crash)
+		})
+	})
+	switch {
+	case len(trace.Broken) > 0:
+		t.Errorf("The schedule %s does harm:%s", trace.Schedule, story)
+	case len(unserved) > 0:
+		t.Errorf("The schedule %s ends before %s gets the lock:%s", trace.Schedule, strings.Join(unserved, " or "), story)
+	default:
+		t.Logf("The schedule %s does no harm:%s", trace.Schedule, story)
+	}
+}
+
+// Row is a row of the matrix: all that each fault breaks.
+type Row map[simulator.Fault][]simulator.Property
+
+// Verdicts searches with each of the faults on its own.
+func Verdicts(t testing.TB, newLock simulator.NewLock, faults ...simulator.Fault) Row {
+	t.Helper()
+	row := Row{}
+	for i, report := range search(t, newLock, faults...) {
+		row[faults[i]] = report.Broken()
+	}
+	return row
+}
+
+// HasRow demands that each fault of the row breaks just what the row says.
+// That pins a stage's flaws, so strict mode skips the test.
+func HasRow(t testing.TB, newLock simulator.NewLock, want Row) {
+	t.Helper()
+	skipIfStrict(t)
+	faults := slices.Sorted(maps.Keys(want))
+	got := Verdicts(t, newLock, faults...)
+	for _, fault := range faults {
+		assert.ElementsMatch(t, want[fault], got[fault], "what %s breaks: A is expected, B was found", fault)
+	}
+}
+
+// Sends demands that a lone worker sends just these commands, written as in a
+// timeline. That pins a stage's flaws, so strict mode skips the test.
+func Sends(t testing.TB, newLock simulator.NewLock, commands ...string) {
+	t.Helper()
+	skipIfStrict(t)
+	var sent []string
+	// The first "run" plays up to the work, the second to the end.
+	for _, event := range replay(t, newLock, "v1-1w-run-run").Events {
+		if event.Kind == simulator.EventCommand {
+			sent = append(sent, event.Text)
+		}
+	}
+	if assert.Equal(t, commands, sent) {
+		t.Log(strings.Join(sent, "; "))
+	}
+}
+
+func search(t testing.TB, newLock simulator.NewLock, faults ...simulator.Fault) []simulator.Report {
+	t.Helper()
+	reports, err := simulator.Matrix(t.Context(), newLock, simulator.Bounds{Workers: 2, MaxFaults: 1, Faults: faults})
+	if err != nil {
+		t.Fatalf("The lock cannot be judged: %v", err)
+	}
+	for _, report := range reports {
+		if !report.Complete {
+			t.Fatalf("The search with %v is incomplete: %s", report.Bounds, report.Stopped)
+		}
+	}
+	return reports
+}
+
+func replay(t testing.TB, newLock simulator.NewLock, schedule string) simulator.Trace {
+	t.Helper()
+	trace, err := simulator.Replay(t.Context(), newLock, schedule)
+	if err != nil {
+		t.Fatalf("The schedule %s cannot be played: %v", schedule, err)
+	}
+	return trace
+}
+
+func tell(fault simulator.Fault, v simulator.Violation) string {
+	return fmt.Sprintf("%s under the fault %q (%s), by the schedule %s\n%s",
+		v.Property, fault, fault.Meaning(), v.Schedule, render.Timeline(v.Trace, render.Options{Focus: v.Property}))
+}
+
+func either(properties []simulator.Property) string {
+	names := make([]string, len(properties))
+	for i, property := range properties {
+		names[i] = string(property)
+	}
+	return cmp.Or(strings.Join(names, " or "), "failure")
+}
+
+func strict(t testing.TB) bool {
+	t.Helper()
+	value := cmp.Or(strings.TrimSpace(os.Getenv(strictSwitch)), "0")
+	on, err := strconv.ParseBool(value)
+	if err != nil {
+		t.Fatalf("%s must be 1 or 0, got %q", strictSwitch, value)
+	}
+	return on
+}
+
+func skipIfStrict(t testing.TB) {
+	t.Helper()
+	if strict(t) {
+		t.Skipf("This describes the stage as it is taught; %s=1 asks only whether it is correct.", strictSwitch)
+	}
+}
