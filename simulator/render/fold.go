@@ -57,7 +57,8 @@ func dullEvents(events []simulator.Event) []bool {
 	for i, e := range events {
 		switch e.Kind {
 		case simulator.EventTime:
-			dull[i] = true
+			// The end of an endless wait comes already folded, with its retries uncounted.
+			dull[i] = !slices.ContainsFunc(e.Findings, func(f simulator.Finding) bool { return f.Property == simulator.Deadlock })
 		case simulator.EventCommand, simulator.EventGiveUp:
 			d := deed{freshToken.ReplaceAllString(e.Text, "$1"), e.Reply, e.Source}
 			if !slices.Contains(done[e.Worker], d) {

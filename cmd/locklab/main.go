@@ -1,0 +1,23 @@
+// Locklab runs the real code of Redis locks under faults, and shows what breaks.
+// Run it with no arguments to begin, or see docs/command.md.
+package main
+
+import (
+	"context"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"example.com/locklab/internal/cli"
+	"github.com/redis/go-redis/v9/logging"
+)
+
+func main() {
+	// go-redis would log each connection that a simulated fault breaks.
+	logging.Disable()
+
+	// The first Ctrl-C stops the search, which then reports. The second kills.
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	context.AfterFunc(ctx, stop)
+	os.Exit(cli.Run(ctx, os.Args[1:], os.Stdout, os.Stderr))
+}
