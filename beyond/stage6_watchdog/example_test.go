@@ -1,0 +1,26 @@
+package stage6_watchdog_test
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"example.com/locklab/beyond/stage6_watchdog"
+	"example.com/locklab/internal/lessontest"
+)
+
+// Long work should watch its context: it ends when the lock is lost.
+func ExampleNew() {
+	server, rdb, stop := lessontest.Redis() // miniredis, and a go-redis client of it
+	defer stop()
+
+	withLock := stage6_watchdog.New(rdb, 600*time.Millisecond)
+	_ = withLock(context.Background(), "stock-lock", func(ctx context.Context) error {
+		server.FlushAll() // a failover loses the lock
+		<-ctx.Done()
+		fmt.Println("told to stop:", context.Cause(ctx))
+		return ctx.Err()
+	})
+	// Output:
+	// told to stop: lock lost before its release: a renewal found it gone
+}
