@@ -43,18 +43,20 @@ func New(ttl time.Duration, newMutex func(key string) Mutex) Func {
 			return fmt.Errorf("%w, got %v", ErrInvalidTTL, ttl)
 		}
 		mutex := newMutex(key)
-		taken, err := wait(ctx, mutex)
+		taken, waitErr := wait(ctx, mutex)
 		if taken {
 			// Deferred, so that it runs after a panic. Detached from ctx, because
 			// go-redis sends nothing on a cancelled context.
 			defer func() {
-				if unlockErr := mutex.Unlock(context.WithoutCancel(ctx)); unlockErr != nil {
+				unlockErr := mutex.Unlock(context.WithoutCancel(ctx))
+				// A failed try had no lock to lose.
+				if unlockErr != nil && (waitErr == nil || !errors.Is(unlockErr, ErrLost)) {
 					err = errors.Join(err, fmt.Errorf("release %q: %w", key, unlockErr))
 				}
 			}()
 		}
-		if err != nil {
-			return fmt.Errorf("%w: %q: %w", ErrNotAcquired, key, err)
+		if waitErr != nil {
+			return fmt.Errorf("%w: %q: %w", ErrNotAcquired, key, waitErr)
 		}
 		return work(ctx)
 	}

@@ -1,0 +1,25 @@
+package stage1_setnx_test
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"example.com/locklab/internal/lessontest"
+	"example.com/locklab/stage1_setnx"
+)
+
+func ExampleNew() {
+	server, rdb, stop := lessontest.Redis() // miniredis, and a go-redis client of it
+	defer stop()
+
+	withLock := stage1_setnx.New(rdb, 30*time.Second)
+	err := withLock(context.Background(), "stock-lock", func(context.Context) error {
+		fmt.Println("working; TTL of the lock:", server.TTL("stock-lock")) // 0s: it has none
+		return nil
+	})
+	fmt.Println("error:", err, "- still locked:", server.Exists("stock-lock"))
+	// Output:
+	// working; TTL of the lock: 0s
+	// error: <nil> - still locked: false
+}

@@ -1,0 +1,26 @@
+package stage3_atomic_test
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"example.com/locklab/internal/lessontest"
+	"example.com/locklab/stage3_atomic"
+)
+
+func ExampleNew() {
+	server, rdb, stop := lessontest.Redis() // miniredis, and a go-redis client of it
+	defer stop()
+
+	withLock := stage3_atomic.New(rdb, 30*time.Second)
+	err := withLock(context.Background(), "stock-lock", func(ctx context.Context) error {
+		value, err := rdb.Get(ctx, "stock-lock").Result()
+		fmt.Println("working; the lock holds", value, "for", server.TTL("stock-lock"))
+		return err
+	})
+	fmt.Println("error:", err, "- still locked:", server.Exists("stock-lock"))
+	// Output:
+	// working; the lock holds 111 for 30s
+	// error: <nil> - still locked: false
+}
