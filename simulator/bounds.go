@@ -24,11 +24,13 @@ type Layout string
 
 // The layouts.
 const (
-	// BothLayouts searches Apart, and also two Shared workers with at most one fault.
+	// BothLayouts searches Apart, and then spot-checks two Shared workers: one
+	// fault anywhere in a fixed order of steps, or two changes to that order.
 	BothLayouts Layout = ""
 	// Apart gives each worker a process and a lock value of its own.
 	Apart Layout = "apart"
-	// Shared makes A and B two goroutines that call one lock value.
+	// Shared makes A and B two goroutines that call one lock value. They may share
+	// anything, so no orders merge: a lock with timers needs MaxReorders.
 	Shared Layout = "shared"
 )
 
@@ -39,9 +41,11 @@ type Bounds struct {
 	Faults    []Fault `json:"faults"`     // the kinds to try; none if empty
 
 	// The zero values of the rest are good defaults.
-	TTL      time.Duration `json:"ttl_ns"` // passed to the lock, in whole milliseconds
-	Layout   Layout        `json:"layout,omitempty"`
-	MemoryMB int           `json:"memory_mb"` // the search stops, incomplete, at this estimate
+	TTL    time.Duration `json:"ttl_ns"` // passed to the lock, in whole milliseconds
+	Layout Layout        `json:"layout,omitempty"`
+	// MaxReorders, unless 0, allows only so many changes to a fixed order of steps.
+	MaxReorders int `json:"max_reorders,omitempty"`
+	MemoryMB    int `json:"memory_mb"` // the search stops, incomplete, at this estimate
 	// Progress, if set, is told now and then how many states have been seen.
 	Progress func(states int) `json:"-"`
 }
@@ -60,7 +64,7 @@ func (b Bounds) checked() (Bounds, error) {
 		b.Layout = Apart
 	}
 	return b, cmp.Or(err, inRange("workers", b.Workers, 1, WorkerLimit), inRange("max faults", b.MaxFaults, 0, FaultLimit),
-		checkTTL(b.TTL), inRange("memory in MB", b.MemoryMB, 1, MemoryLimitMB))
+		checkTTL(b.TTL), inRange("max reorders", b.MaxReorders, 0, StepLimit), inRange("memory in MB", b.MemoryMB, 1, MemoryLimitMB))
 }
 
 // checkedFaults spells each fault one way, once.
@@ -99,16 +103,17 @@ func (b Bounds) String() string {
 	if b.MaxFaults > 0 && len(faults) > 0 {
 		parts[1] = fmt.Sprintf("at most %s (%s)", plural(b.MaxFaults, "fault"), joinFaults(faults))
 	}
+	if b.MaxReorders > 0 {
+		parts = append(parts, "at most "+plural(b.MaxReorders, "change")+" to a fixed order of steps")
+	}
 	text := strings.Join(parts, ", ")
 	switch {
 	case b.Layout == Shared:
 		return text + ", A and B in one process"
 	case b.Layout == Apart || b.Workers == 1:
 		return text + ", a process each"
-	case b.Workers > 2 || b.MaxFaults > 1:
-		return text + ", a process each; also 2 workers in one process, with at most 1 fault"
 	}
-	return text + ", in two processes and in one"
+	return text + ", a process each (2 in one process: spot checks only)"
 }
 
 func plural(n int, noun string) string {

@@ -100,6 +100,9 @@ const (
 	mutexNote   = "Two callers of one lock value were not searched: one waits for a sync.Mutex, which the virtual clock cannot pass."
 )
 
+// spotCheck allows two changes to the fixed order, or else one fault.
+func spotCheck(faults int) (reorders int) { return 2 - 2*faults }
+
 // explore searches each layout that the report's bounds ask for.
 func (m *model) explore(r *Report) error {
 	if m.careful {
@@ -109,10 +112,10 @@ func (m *model) explore(r *Report) error {
 	if b.Layout == BothLayouts && m.sharingBlocks {
 		b.Layout = Apart
 	}
-	stopped, err := m.search(b, r)
+	stopped, err := m.search(b, r, func(int) int { return cmp.Or(b.MaxReorders, anyOrder) })
 	if err == nil && stopped == "" && b.Layout == BothLayouts {
 		b.Layout, b.Workers, b.MaxFaults = Shared, 2, min(b.MaxFaults, 1)
-		if stopped, err = m.search(b, r); errors.Is(err, process.ErrMutex) {
+		if stopped, err = m.search(b, r, spotCheck); errors.Is(err, process.ErrMutex) {
 			m.sharingBlocks, err = true, nil
 		}
 	}

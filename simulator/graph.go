@@ -73,7 +73,7 @@ func (m *model) chart(b Bounds) (Graph, error) {
 	for n := 0; n < len(worlds); n++ {
 		from := worlds[n]
 		node := from.node()
-		for _, by := range from.choices(b) {
+		for _, by := range from.playable(b) {
 			to := from.clone()
 			to.story = &story{}
 			if err := to.apply(by); err != nil {
@@ -92,8 +92,8 @@ func (m *model) chart(b Bounds) (Graph, error) {
 	return g, m.ctx.Err()
 }
 
-// choices adds to the usual moves a short cut through a wait.
-func (w *world) choices(b Bounds) []move {
+// playable adds to the usual moves a short cut through a wait.
+func (w *world) playable(b Bounds) []move {
 	var faults faultSet
 	if w.faults < b.MaxFaults {
 		faults = faultSetOf(b.Faults)

@@ -11,8 +11,10 @@ type search struct {
 	*model
 	bounds Bounds
 	faults faultSet
-	report *Report
-	seen   *seenWorlds
+	// reorders says how often a run with so many faults may leave the fixed order.
+	reorders func(faults int) int
+	report   *Report
+	seen     *seenWorlds
 	// trail leads back from each world to the start: how it was first reached.
 	trail []link
 	found properties
@@ -29,12 +31,12 @@ type reached struct {
 }
 
 // search adds what it finds to the report, and says why it stopped early, if it did.
-func (m *model) search(b Bounds, r *Report) (stopped string, err error) {
+func (m *model) search(b Bounds, r *Report, reorders func(faults int) int) (stopped string, err error) {
 	start, err := m.newWorld(b.Workers, b.Layout == Shared)
 	if err != nil {
 		return "", err
 	}
-	s := &search{model: m, bounds: b, faults: faultSetOf(b.Faults), report: r, seen: newSeenWorlds(), trail: []link{{}}}
+	s := &search{model: m, bounds: b, faults: faultSetOf(b.Faults), reorders: reorders, report: r, seen: newSeenWorlds(), trail: []link{{}}}
 	for _, p := range r.Broken() {
 		s.found |= bitOf(p)
 	}
@@ -54,9 +56,10 @@ func (m *model) search(b Bounds, r *Report) (stopped string, err error) {
 			}
 		}
 		from.impatient = s.found.has(Deadlock)
-		moves = s.movesWorthTrying(from.world, moves[:0])
+		moves = s.choices(from.world, moves[:0])
 		for _, by := range moves {
-			if err := from.copyTo(next).apply(by); err != nil {
+			from.copyTo(next).reorders += s.reordersOf(from.world, by)
+			if err := next.apply(by); err != nil {
 				return "", err
 			}
 			if err := s.record(next, from.at, &by); err != nil {
@@ -116,33 +119,4 @@ func (s *search) record(w *world, from int32, last *move) error {
 		}
 	}
 	return nil
-}
-
-// movesWorthTrying leaves out orders that can only repeat others. A pause or
-// slow work matters only if time then passes, and until then it commutes with
-// everything. So it is tried only where time can pass next.
-func (s *search) movesWorthTrying(w *world, list []move) []move {
-	faults, left := s.faults, s.bounds.MaxFaults-w.faults
-	if left == 0 {
-		faults = 0
-	}
-	const holds = faultSet(1<<slow | 1<<pause)
-	if faults&holds != 0 && w.processesDue() > left {
-		faults &^= holds
-	}
-	list = w.moves(faults, list)
-	if w.any(func(k *worker) bool { return k.paused.on && k.paused.age == 0 || k.slow.on && k.slow.age == 0 }) {
-		return slices.DeleteFunc(list, func(m move) bool { return m.kind != tick && m.kind != playOn && !holds.has(m.kind) })
-	}
-	return list
-}
-
-func (w *world) processesDue() (n int) {
-	last := -1
-	for i := range w.workers {
-		if _, due := w.steps(i); due && w.leader(i) != last {
-			n, last = n+1, w.leader(i)
-		}
-	}
-	return n
 }

@@ -79,7 +79,7 @@ func (w *world) appendKey(b []byte, symmetry bool) []byte {
 
 	for _, value := range [...]uint64{
 		uint64(redis.ID), uint64(w.now.Milliseconds()), uint64(w.unused.Milliseconds()), uint64(w.stock.Highest),
-		uint64(w.faults)<<5 | uint64(w.failovers)<<1 | bit(w.excused),
+		uint64(w.reorders)<<9 | uint64(w.faults)<<5 | uint64(w.failovers)<<1 | bit(w.excused),
 	} {
 		b = binary.AppendUvarint(b, value)
 	}

@@ -143,7 +143,11 @@ func (s *story) entered(w *world, i int) {
 	sale := w.workers[i].sale
 	text := fmt.Sprintf("starts work: reads stock %d", sale.Read)
 	if sale.Fenced {
-		text += fmt.Sprintf(", fence %d", sale.Fence)
+		fence := strconv.FormatInt(sale.Fence, 10)
+		if len(fence) > 12 { // made from a clock: only the end differs
+			fence = "..." + fence[len(fence)-7:]
+		}
+		text += ", fence " + fence
 	}
 	s.add(w, i, Event{Kind: EventEnter, Text: text})
 }

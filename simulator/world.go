@@ -20,6 +20,7 @@ type world struct {
 	unused    time.Duration
 	faults    int
 	failovers int
+	reorders  int  // moves that left the fixed order, where a search limits them
 	excused   bool // a crash, a pause or slow work explains an unused lock
 
 	impatient bool       // a deadlock is known already, so a long wait need not be sat out

@@ -31,7 +31,7 @@ type instance struct {
 	mu           sync.Mutex
 	conns        []*conn
 	callers      [MaxCallers]Caller
-	second       lineage // of the second caller
+	lineages     [MaxCallers]lineage // nil with one caller
 	failure      error
 	lateCommands int
 }
@@ -67,10 +67,11 @@ func startInstance(config Config, traced bool, changed chan struct{}) *instance 
 		withLock := config.NewLock(in.client, config.TTL)
 		if config.Callers > 1 {
 			go func() {
-				in.update(func() { in.second = startLineage() })
+				in.update(func() { in.lineages[1] = startLineage() })
 				time.Sleep(time.Nanosecond) // so that the two callers start in a fixed order
 				in.call(contexts[1], 1, withLock)
 			}()
+			in.update(func() { in.lineages[0] = startLineage() })
 		}
 		in.call(contexts[0], 0, withLock)
 	}()
@@ -152,11 +153,13 @@ func (in *instance) dial(context.Context, string, string) (net.Conn, error) {
 	return c, nil
 }
 
+// currentCaller returns the caller that started this goroutine. One that neither
+// started, such as a time.AfterFunc, is taken to serve whoever is in the work.
 func (in *instance) currentCaller() int {
-	if in.second != nil && in.second == currentLineage() {
-		return 1
+	if n := slices.Index(in.lineages[:], currentLineage()); n >= 0 {
+		return n
 	}
-	return 0
+	return max(0, slices.IndexFunc(in.callers[:], func(c Caller) bool { return c.Inside }))
 }
 
 func (in *instance) callStack() []uintptr {

@@ -235,22 +235,20 @@ func (x *execution) changed(key *Key, effect judge.Effect, worker int) {
 	}
 	named := key.named()
 	// A token that serves a whole process stands for whichever caller sends it.
-	if at := slices.Index(named, x.request.Sibling); at >= 0 && x.sends(x.request.Sibling) && len(named) == 1 {
+	if at := slices.Index(named, x.request.Sibling); at >= 0 && len(named) == 1 && x.carries(x.request.Sibling) && !x.carries(worker) {
 		named[at] = worker
 	}
 	change := judge.Change{Worker: worker, Releasing: x.request.Releasing && worker == x.request.Worker, Effect: effect, Named: named}
 	claim, offence := key.Claim.After(change)
-	if offence != judge.NoOffence {
+	// One goroutine may renew for all callers of its process.
+	onBehalf := offence == judge.ForeignRenew && key.Claim.Owner == x.request.Sibling && x.carries(key.Claim.Owner)
+	if offence != judge.NoOffence && !onBehalf {
 		x.result.Wrongs = append(x.result.Wrongs, Wrong{offence, worker, key.Claim.Owner})
 	}
 	key.Claim = claim
 }
 
-// sends tells whether the request carries a token that worker made, and none of the sender's.
-func (x *execution) sends(worker int) bool {
-	tokens := token.In(slices.Concat(x.request.Commands...)...)
-	of := func(worker int) bool {
-		return slices.ContainsFunc(tokens, func(t token.Token) bool { return t.Owner == worker+1 })
-	}
-	return of(worker) && !of(x.request.Worker)
+// carries tells whether the request holds a token that worker made.
+func (x *execution) carries(worker int) bool {
+	return slices.ContainsFunc(token.In(slices.Concat(x.request.Commands...)...), func(t token.Token) bool { return t.Owner == worker+1 })
 }

@@ -1,0 +1,129 @@
+package simulator
+
+import (
+	"context"
+	"errors"
+	"math/rand/v2"
+	"os"
+	"os/exec"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"example.com/locklab/lock"
+	"example.com/locklab/stage5_lua"
+	"github.com/redis/go-redis/v9"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
+func takesBy(take takeFunc) NewLock { return recipe{take: take}.New }
+
+func TestALockThatCannotBeJudgedGetsAnError(t *testing.T) {
+	var calls atomic.Int64
+	for name, c := range map[string]struct {
+		newLock NewLock
+		want    string
+	}{
+		"nil":          {nil, "newLock is nil"},
+		"panics":       {takesBy(func(context.Context, claim) (bool, error) { panic("boom") }), `panicked at \S+misbehaving_test.go:\d+: boom`},
+		"panics early": {func(redis.UniversalClient, time.Duration) lock.Func { panic("boom") }, "panicked .* boom"},
+		"always busy":  {takesBy(func(context.Context, claim) (bool, error) { return false, nil }), "never admits anyone"},
+		"always fails": {takesBy(func(context.Context, claim) (bool, error) { return false, errors.New("no") }), "never admits anyone.*: no$"},
+		"never returns": {recipe{release: func(ctx context.Context, c claim) error {
+			return c.rdb.BLPop(ctx, 0, "nothing").Err()
+		}}.New, "never returns"},
+		"polls without sleeping": {takesBy(func(ctx context.Context, c claim) (taken bool, err error) {
+			for !taken && err == nil {
+				taken, err = setNX(ctx, c)
+			}
+			return taken, err
+		}), "spins without end"},
+		"jitters its retries": {takesBy(func(ctx context.Context, c claim) (bool, error) {
+			time.Sleep(rand.N(200 * time.Millisecond))
+			return setNX(ctx, c)
+		}), "behaves differently on replay"},
+		"jitters its TTL": {takesBy(func(ctx context.Context, c claim) (bool, error) {
+			c.ttl += rand.N(time.Hour)
+			return setNX(ctx, c)
+		}), "behaves differently on replay"},
+		"counts its runs": {takesBy(func(ctx context.Context, c claim) (bool, error) {
+			if calls.Add(1)%3 == 0 {
+				c.rdb.Ping(ctx)
+			}
+			return setNX(ctx, c)
+		}), "behaves differently on replay"},
+		"unknown command": {takesBy(func(ctx context.Context, c claim) (bool, error) {
+			c.rdb.Do(ctx, "frobnicate")
+			return setNX(ctx, c)
+		}), "sends FROBNICATE, which .* lacks"},
+		"unknown command in a script": {takesBy(script(`redis.pcall("FROBNICATE") return 1`)), "sends FROBNICATE"},
+		"unknown option": {recipe{release: func(ctx context.Context, c claim) error {
+			return c.rdb.Do(ctx, "SET", c.key, "", "IFEQ", c.token).Err()
+		}}.New, "sends SET IFEQ"},
+		"TTL of 300 hours": {takesBy(func(ctx context.Context, c claim) (bool, error) {
+			c.ttl = 300 * time.Hour
+			return setNX(ctx, c)
+		}), "sets a TTL of 300h"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			report, err := Explore(t.Context(), c.newLock, oneFault(Crash))
+			require.Error(t, err)
+			assert.Regexp(t, c.want, err.Error())
+			assert.False(t, report.Complete)
+		})
+	}
+}
+
+// Go cannot kill the goroutines that these locks leave, so each runs in a process of its own.
+func TestALockThatHangsGetsAnError(t *testing.T) {
+	const caseVariable = "LOCKLAB_HANGING_LOCK"
+	mutexOverTheWork := func(rdb redis.UniversalClient, ttl time.Duration) lock.Func {
+		var local sync.Mutex
+		return func(ctx context.Context, key string, work func(context.Context) error) error {
+			local.Lock()
+			defer local.Unlock()
+			return stage5_lua.New(rdb, ttl)(ctx, key, work)
+		}
+	}
+	cases := map[string]struct {
+		newLock NewLock
+		layout  Layout
+		want    string
+	}{
+		"Go spins": {takesBy(func(context.Context, claim) (bool, error) {
+			for {
+				time.Sleep(0)
+			}
+		}), Apart, "the lock spins without end"},
+		"Lua spins":        {takesBy(script(`while true do end`)), Apart, "a script of the lock spins without end"},
+		"blocks":           {takesBy(func(context.Context, claim) (bool, error) { select {} }), Apart, "never admits anyone"},
+		"mutex":            {mutexOverTheWork, Shared, `sync.Mutex .*misbehaving_test.go:\d+`},
+		"mutex by default": {mutexOverTheWork, BothLayouts, "complete: a process each: Two callers of one lock value were not searched"},
+	}
+	if c, ok := cases[os.Getenv(caseVariable)]; ok {
+		report, err := Explore(t.Context(), c.newLock, Bounds{Workers: 2, Layout: c.layout})
+		if err == nil && report.Complete && report.Bounds.Layout == Apart {
+			err = errors.New("complete: a process each: " + report.Notes[0])
+		}
+		_, _ = os.Stdout.WriteString(err.Error())
+		os.Exit(3)
+	}
+	for name, c := range cases {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			if name == "Go spins" || name == "Lua spins" {
+				if os.Getenv("LOCKLAB_INTEGRATION") == "" {
+					t.Skip("spins for 5 s; set LOCKLAB_INTEGRATION=1")
+				}
+			}
+			child := exec.CommandContext(t.Context(), os.Args[0], "-test.run=^TestALockThatHangsGetsAnError$")
+			child.Env = append(os.Environ(), caseVariable+"="+name)
+			output, err := child.CombinedOutput()
+			require.Error(t, err)
+			assert.Regexp(t, c.want, string(output))
+		})
+	}
+}

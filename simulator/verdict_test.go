@@ -1,0 +1,138 @@
+package simulator
+
+import (
+	"context"
+	"strings"
+	"testing"
+
+	"example.com/locklab/stage1_setnx"
+	"example.com/locklab/stage2_expire"
+	"example.com/locklab/stage3_atomic"
+	"example.com/locklab/stage4_uuid"
+	"example.com/locklab/stage5_lua"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"go.uber.org/goleak"
+)
+
+func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
+
+var stages = map[string]NewLock{
+	"stage1": stage1_setnx.New, "stage2": stage2_expire.New, "stage3": stage3_atomic.New,
+	"stage4": stage4_uuid.New, "stage5": stage5_lua.New,
+}
+
+func oneFault(faults ...Fault) Bounds { return Bounds{Workers: 2, MaxFaults: 1, Faults: faults} }
+
+// row abbreviates a lock's verdicts under none, crash, slow, expire and pause,
+// and checks that each schedule replays to its violation.
+func row(t *testing.T, newLock NewLock, layout Layout) string {
+	t.Helper()
+	letters := map[Property]string{Deadlock: "D", ForeignUnlock: "F", ForeignRenew: "R", Overlap: "O", LostUpdate: "L", Stall: "S"}
+	bounds := oneFault(append([]Fault{None}, BasicFaults()...)...)
+	bounds.Layout = layout
+	reports, err := Matrix(t.Context(), newLock, bounds)
+	require.NoError(t, err)
+	var cells []string
+	for _, report := range reports {
+		require.True(t, report.Complete)
+		cell := ""
+		for _, v := range report.Violations {
+			cell += letters[v.Property]
+			trace, err := Replay(t.Context(), newLock, v.Schedule)
+			require.NoError(t, err)
+			require.Contains(t, trace.Broken, v.Property, v.Schedule)
+			require.NotEmpty(t, v.Summary)
+		}
+		cells = append(cells, "|"+cell)
+	}
+	return strings.Join(cells, " ")
+}
+
+const (
+	likeStage3 = "| | |FOL |FOL |FOL"
+	likeStage4 = "| | |OL |FOL |FOL"
+	likeStage5 = "| | |OL |OL |OL"
+)
+
+// The letters D, F and O are those of an independent SPIN model.
+func TestTheFiveStages(t *testing.T) {
+	for name, want := range map[string]string{
+		"stage1": "| |D | | |", "stage2": "| |D |FOL |FOL |FOL", "stage3": likeStage3, "stage4": likeStage4, "stage5": likeStage5,
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			assert.Equal(t, want, row(t, stages[name], BothLayouts))
+		})
+	}
+}
+
+var zoo = map[string]struct {
+	recipe
+	want string
+}{
+	"hash":                   {recipe{take: takeHash, release: releaseScript(`return redis.call("HDEL", KEYS[1], ARGV[1])`)}, likeStage5},
+	"hash, deleted blindly":  {recipe{take: takeHash, release: plainDelete}, likeStage3},
+	"WATCH to take":          {recipe{take: takeByWatch}, likeStage5},
+	"WATCH to release":       {recipe{release: releaseByWatch("")}, likeStage5},
+	"WATCH of the wrong key": {recipe{release: releaseByWatch("s")}, likeStage4},
+	"released by PEXPIRE 0":  {recipe{release: releaseScript(`return redis.call("PEXPIRE", KEYS[1], 0)`)}, likeStage3},
+	"never released":         {recipe{release: func(context.Context, claim) error { return nil }}, "|S |S |OLS |OLS |OLS"},
+	"waiters renew":          {recipe{take: takeAndAlwaysExpire}, "|R |DR |R |ROL |R"},
+	"watchdog":               {recipe{around: watchdog(compareAndRenew, 1000)}, "| | | |OL |OL"},
+	"watchdog that tires":    {recipe{around: watchdog(compareAndRenew, 2)}, likeStage5},
+	"blind watchdog":         {recipe{around: watchdog(blindRenew, 1000)}, "| | |R |OL |ROL"},
+	"fence after the grant":  {recipe{around: fenced}, "| | |O |O |O"},
+	"BLPOP":                  {recipe{take: takeOrBlock("0.1"), release: releaseAndRing}, likeStage5},
+	"BLPOP for ever":         {recipe{take: takeOrBlock("0"), release: releaseAndRing}, "| |D |D |DOLS |D"},
+	"pub/sub":                {recipe{take: takeOrListen(true), release: releaseAndRing}, "| | |OL |OLS |OL"},
+	"pub/sub, missed wake":   {recipe{take: takeOrListen(false), release: releaseAndRing}, "|S |S |OLS |OLS |OLS"},
+	"expiry in the value":    {recipe{take: takeByTimestamp, release: plainDelete}, "| | |FOL | |FOL"},
+	"sorted set": {recipe{
+		take: script(`redis.call("ZREMRANGEBYSCORE", KEYS[1], "-inf", ARGV[3])
+			if redis.call("ZCARD", KEYS[1]) > 0 then return 0 end
+			redis.call("ZADD", KEYS[1], ARGV[3] + ARGV[2], ARGV[1]) redis.call("PEXPIRE", KEYS[1], ARGV[2]) return 1`),
+		release: releaseScript(`return redis.call("ZREM", KEYS[1], ARGV[1])`),
+	}, likeStage5},
+	"list as a queue": {recipe{
+		take: script(`if not redis.call("LPOS", KEYS[1], ARGV[1]) then redis.call("RPUSH", KEYS[1], ARGV[1]) end
+			return redis.call("LINDEX", KEYS[1], 0) == ARGV[1] and 1 or 0`),
+		release: releaseScript(`return redis.call("LREM", KEYS[1], 1, ARGV[1])`),
+	}, "| |D | | |"},
+	"its own, longer TTL": {recipe{take: script(`return redis.call("SET", KEYS[1], ARGV[1], "NX", "EX", 1) and 1 or 0`)}, likeStage5},
+	"no exclusion":        {recipe{take: func(context.Context, claim) (bool, error) { return true, nil }}, "|OL |OL |OL |OL |OL"},
+}
+
+func TestLocksThatPeopleWrite(t *testing.T) {
+	for name, animal := range zoo {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			assert.Equal(t, animal.want, row(t, animal.New, Apart))
+		})
+	}
+}
+
+func TestAnyKindOfToken(t *testing.T) {
+	for name, token := range tokenMakers {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			assert.Equal(t, likeStage4, row(t, recipe{token: token, release: getThenDelete}.New, Apart))
+			report, err := Explore(t.Context(), recipe{token: token}.New, oneFault(Slow))
+			require.NoError(t, err)
+			assert.Equal(t, []Property{Overlap, LostUpdate}, report.Broken())
+		})
+	}
+}
+
+func TestTheOtherFaults(t *testing.T) {
+	reports, err := Matrix(t.Context(), stage5_lua.New, oneFault(Panic, Cancel, LostReply, Failover))
+	require.NoError(t, err)
+	for i, want := range [][]Property{{}, {}, {Stall}, {Overlap, LostUpdate}} {
+		assert.Equal(t, want, reports[i].Broken(), reports[i].Bounds.Faults)
+	}
+
+	// A counter starts again after a failover, so its numbers no longer protect the stock.
+	report, err := Explore(t.Context(), recipe{around: fenced}.New, oneFault(Failover))
+	require.NoError(t, err)
+	assert.Equal(t, []Property{Overlap, LostUpdate}, report.Broken())
+}
