@@ -32,8 +32,10 @@ var Scenarios = []string{Breakdown, Penetration, Avalanche, LostUpdate}
 
 // The usual size of a run, and the largest.
 const (
-	DefaultServers, MaxServers   = 4, 500
-	DefaultRequests, MaxRequests = 100, 20_000
+	DefaultServers  = 4
+	DefaultRequests = 100
+	MaxServers      = 500
+	MaxRequests     = 20_000
 )
 
 const (
@@ -108,7 +110,8 @@ func (c Config) Validate() error {
 	}
 	for _, name := range c.Scenarios {
 		if !slices.Contains(Scenarios, canonical(name)) {
-			return fmt.Errorf("unknown scenario %q: choose from %s", name, strings.Join(Scenarios, ", "))
+			// Not quoted: it may be a misplaced Redis URL, or a piece of its password.
+			return fmt.Errorf("unknown scenario: choose from %s", strings.Join(Scenarios, ", "))
 		}
 	}
 	return nil

@@ -13,6 +13,7 @@ import (
 	"example.com/locklab/catalog"
 	"example.com/locklab/internal/redistarget"
 	"example.com/locklab/internal/redistest"
+	"example.com/locklab/internal/screen"
 	"github.com/alicebob/miniredis/v2"
 	miniserver "github.com/alicebob/miniredis/v2/server"
 	"github.com/stretchr/testify/assert"
@@ -135,7 +136,7 @@ func TestConfigIsChecked(t *testing.T) {
 		"servers must be from 1 to 500, got 501":      {Servers: 501, Requests: 1},
 		"requests must be from 1 to 20000, got -1":    {Servers: 1, Requests: -1},
 		"requests must be from 1 to 20000, got 20001": {Servers: 1, Requests: 20_001},
-		`unknown scenario "flood"`:                    {Servers: 1, Requests: 1, Scenarios: []string{"flood"}},
+		"unknown scenario: choose from breakdown":     {Servers: 1, Requests: 1, Scenarios: []string{"flood"}},
 	} {
 		_, err := Run(t.Context(), config)
 		assert.ErrorContains(t, err, want)
@@ -150,17 +151,15 @@ func TestConfigIsChecked(t *testing.T) {
 func TestRender(t *testing.T) {
 	report, err := Run(t.Context(), Config{Servers: 4, Requests: 24})
 	require.NoError(t, err)
-	var plain strings.Builder
-	_, err = lipgloss.Fprint(&plain, report.Render(true))
-	require.NoError(t, err)
-	assert.Regexp(t, `no-lock +24  #{24} `, plain.String())
-	assert.Regexp(t, `local-lock +4  #{4} `, plain.String())
-	assert.Regexp(t, `\n +30 +24  #{24} +0\n`, plain.String())
-	assert.Regexp(t, `read-add-write +600  100 lost`, plain.String())
-	assert.NotRegexp(t, `[^\n -~]| \n`, plain.String())
+	plain := report.Render(screen.Style{ASCII: true})
+	assert.Regexp(t, `no-lock +24  #{24} `, plain)
+	assert.Regexp(t, `local-lock +4  #{4} `, plain)
+	assert.Regexp(t, `\n +30 +24  #{24} +0\n`, plain)
+	assert.Regexp(t, `read-add-write +600  100 lost`, plain)
+	assert.NotRegexp(t, `[^\n -~]| \n`, plain)
 
 	report.Servers, report.Requests, report.Rows[0].DBQueries = MaxServers, MaxRequests, MaxRequests
-	report.Redis = "rediss://" + strings.Repeat("long.", 12) + "test:6379/15"
-	assert.Contains(t, report.Render(false), "▏", "a small count keeps a bar")
-	assert.LessOrEqual(t, lipgloss.Width(report.Render(false)), 100)
+	report.Redis = "rediss://" + strings.Repeat("long.", 30) + "test:6379/15"
+	assert.Contains(t, report.Render(screen.Style{Color: true}), "▏", "a small count keeps a bar")
+	assert.LessOrEqual(t, lipgloss.Width(report.Render(screen.Style{Color: true})), screen.Width)
 }

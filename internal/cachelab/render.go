@@ -3,37 +3,26 @@ package cachelab
 import (
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 
 	"charm.land/lipgloss/v2"
 	"charm.land/lipgloss/v2/table"
-)
-
-var (
-	bold  = lipgloss.NewStyle().Bold(true)
-	faint = lipgloss.NewStyle().Faint(true)
-	good  = lipgloss.NewStyle().Foreground(lipgloss.Green)
-	bad   = lipgloss.NewStyle().Foreground(lipgloss.Red)
+	"example.com/locklab/internal/screen"
 )
 
 const barWidth = 24
 
-// Render draws the report within 100 columns. It always emits styles, for the
-// writer to strip. With ascii it draws with no other characters.
-func (r Report) Render(ascii bool) string {
-	p := painter{blocks: []rune("▏▎▍▌▋▊▉█"), border: lipgloss.NormalBorder()}
-	if ascii {
-		p = painter{blocks: []rune("#"), border: lipgloss.ASCIIBorder()}
-	}
+// Render draws the report as tables with bars.
+func (r Report) Render(style screen.Style) string {
+	p := painter{style}
 	var sections []string
 	add := func(scenario, setting string, tables ...string) {
-		sections = append(sections, bold.Render(scenario)+": "+setting+"\n\n"+strings.Join(tables, "\n\n"))
+		sections = append(sections, style.Paint(screen.Strong, scenario)+": "+setting+"\n\n"+strings.Join(tables, "\n\n"))
 	}
 	total := func(row Row) int { return row.DBQueries }
-	requests := plural(r.Requests, "request")
+	requests := screen.Count(r.Requests, "request")
 	if rows := r.rowsOf(Breakdown); len(rows) > 0 {
-		add(Breakdown, fmt.Sprintf("%s at once, on %s, for a hot key that has expired", requests, plural(r.Servers, "server")),
+		add(Breakdown, fmt.Sprintf("%s at once, on %s, for a hot key that has expired", requests, screen.Count(r.Servers, "server")),
 			p.queries(rows, "db queries", total))
 	}
 	if rows := r.rowsOf(Penetration); len(rows) > 0 {
@@ -41,31 +30,21 @@ func (r Report) Render(ascii bool) string {
 			p.queries(rows, "db queries", total))
 	}
 	if rows := r.rowsOf(Avalanche); len(rows) > 0 {
-		add(Avalanche, plural(r.Requests, "shop")+" cached at minute 0, and each asked for once a minute",
+		add(Avalanche, screen.Count(r.Requests, "shop")+" cached at minute 0, and each asked for once a minute",
 			p.queries(rows, "peak a minute", func(row Row) int { return row.Peak }), p.load(rows))
 	}
 	if len(r.Updates) > 0 {
 		add(LostUpdate, fmt.Sprintf("two servers each add 100 to a balance of %d", r.Updates[0].Start), p.updates(r.Updates))
 	}
-	sections = append(sections, faint.Render("Counted on "+r.Redis+"."))
-	return strings.Join(sections, "\n\n") + "\n"
+	sections = append(sections, style.Paragraph("", screen.Plain, "Counted on "+r.Redis+"."))
+	return strings.Join(sections, "\n\n")
 }
 
 func (r Report) rowsOf(scenario string) []Row {
 	return slices.DeleteFunc(slices.Clone(r.Rows), func(row Row) bool { return row.Scenario != scenario })
 }
 
-func plural(n int, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return fmt.Sprint(n, " ", noun)
-}
-
-type painter struct {
-	blocks []rune // from the narrowest to a full cell
-	border lipgloss.Border
-}
+type painter struct{ screen.Style }
 
 // queries compares the strategies by one count. The lowest is green.
 func (p painter) queries(rows []Row, heading string, count func(Row) int) string {
@@ -75,7 +54,7 @@ func (p painter) queries(rows []Row, heading string, count func(Row) int) string
 	}
 	t := p.table([]int{1}, "strategy", heading, "", "")
 	for i, row := range rows {
-		t.Row(row.Strategy, strconv.Itoa(counts[i]), p.bar(counts[i], slices.Max(counts), counts[i] == slices.Min(counts)), row.about)
+		t.Row(row.Strategy, screen.Number(counts[i]), p.bar(counts[i], slices.Max(counts), counts[i] == slices.Min(counts)), row.about)
 	}
 	return draw(t)
 }
@@ -91,10 +70,10 @@ func (p painter) load(rows []Row) string {
 	}
 	t := p.table(numeric, headings...)
 	for i, minute := range rows[0].Load {
-		cells := []string{strconv.Itoa(minute.Minute)}
+		cells := []string{screen.Number(minute.Minute)}
 		for _, row := range rows {
 			queries := row.Load[i].DBQueries
-			cells = append(cells, strconv.Itoa(queries), p.bar(queries, slices.Max(peaks), row.Peak == slices.Min(peaks)))
+			cells = append(cells, screen.Number(queries), p.bar(queries, slices.Max(peaks), row.Peak == slices.Min(peaks)))
 		}
 		t.Row(cells...)
 	}
@@ -108,16 +87,16 @@ func (p painter) updates(updates []Update) string {
 		if u.Balance != u.Expected {
 			outcome = fmt.Sprintf("%d lost", u.Expected-u.Balance)
 		}
-		t.Row(u.Strategy, strconv.Itoa(u.Balance), verdict(u.Balance == u.Expected).Render(outcome), u.about)
+		t.Row(u.Strategy, screen.Number(u.Balance), p.verdict(u.Balance == u.Expected, outcome), u.about)
 	}
 	return draw(t)
 }
 
-func verdict(ok bool) lipgloss.Style {
-	if ok {
-		return good
+func (p painter) verdict(good bool, text string) string {
+	if good {
+		return p.Paint(screen.Good, text)
 	}
-	return bad
+	return p.Paint(screen.Bad, text)
 }
 
 // bar draws n out of most. Only 0 draws nothing.
@@ -125,15 +104,16 @@ func (p painter) bar(n, most int, best bool) string {
 	if n == 0 {
 		return ""
 	}
-	steps := len(p.blocks)
+	blocks := []rune(p.Glyph("▏▎▍▌▋▊▉█", "#"))
+	steps := len(blocks)
 	length := max(1, (n*barWidth*steps+most/2)/most)
-	full, tip := p.blocks[steps-1], p.blocks[(length-1)%steps]
-	return verdict(best).Render(strings.Repeat(string(full), (length-1)/steps) + string(tip))
+	full, tip := blocks[steps-1], blocks[(length-1)%steps]
+	return p.verdict(best, strings.Repeat(string(full), (length-1)/steps)+string(tip))
 }
 
 // table starts a table whose numeric columns are set to the right.
 func (p painter) table(numeric []int, headings ...string) *table.Table {
-	return table.New().Headers(headings...).Border(p.border).BorderStyle(faint).
+	return table.New().Headers(headings...).Border(lipgloss.Border{Top: p.Glyph("─", "-")}).
 		BorderTop(false).BorderBottom(false).BorderLeft(false).BorderRight(false).BorderColumn(false).
 		StyleFunc(func(_, column int) lipgloss.Style {
 			style := lipgloss.NewStyle().Padding(0, 1)

@@ -20,7 +20,10 @@ import (
 const Auto = "auto"
 
 // FlagUsage describes a --redis flag.
-const FlagUsage = "a real Redis: auto (start a private one), host:port, or redis[s]://[user:password@]host[:port][/database]"
+const FlagUsage = "a real Redis: auto, host:port or a redis[s]://user:password@host/db `URL`"
+
+// ErrKeysLeft means that the removal of a run's keys failed.
+var ErrKeysLeft = errors.New("keys may be left")
 
 // Target is a server that is up and takes writes.
 type Target struct {
@@ -59,7 +62,7 @@ func Use(ctx context.Context, spec string, run func(Target) error) (err error) {
 	if !target.Private {
 		defer func() {
 			if removeErr := target.removeKeys(context.WithoutCancel(ctx)); removeErr != nil {
-				err = errors.Join(err, fmt.Errorf("keys that match %s may be left at %s: %w", target.pattern(), target, removeErr))
+				err = errors.Join(err, fmt.Errorf("%w at %s, matching %s: %w", ErrKeysLeft, target, target.pattern(), removeErr))
 			}
 		}()
 	}

@@ -89,7 +89,8 @@ func TestFailedRemovalNamesTheKeys(t *testing.T) {
 		mini.SetError("ERR out of order")
 		return nil
 	})
-	require.ErrorContains(t, err, "keys that match *"+prefix+"* may be left")
+	require.ErrorIs(t, err, redistarget.ErrKeysLeft)
+	require.ErrorContains(t, err, "*"+prefix+"*")
 }
 
 func TestRefusals(t *testing.T) {
@@ -194,7 +195,9 @@ func TestRealRefusals(t *testing.T) {
 	requireRefusal(t, node.Addr, "Redis Cluster")
 	require.NoError(t, redistest.Client(t, node.Addr).ClusterAddSlotsRange(t.Context(), 0, 16383).Err())
 	requireRefusal(t, node.Addr, "Redis Cluster")
-	requireRefusal(t, node.Addr+"/1", "Redis Cluster")
+	// Valkey's Cluster can have several databases, so its complaint is the number.
+	err = redistarget.Use(t.Context(), node.Addr+"/1", nil)
+	require.Regexp(t, "Redis Cluster|no database 1", err.Error())
 }
 
 // The server itself is the witness: it logs whatever this user may not do.

@@ -1,0 +1,76 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"example.com/locklab/internal/cachelab"
+	"example.com/locklab/internal/redistarget"
+	"github.com/spf13/cobra"
+)
+
+func (a *app) cacheCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "cache [SCENARIO...]",
+		Short: "See what the lock is for: count a cached catalogue's database queries",
+		Long: `Cache runs a shop's cached catalogue on several servers, and counts the queries that reach the
+database. The scenarios are ` + strings.Join(cachelab.Scenarios, ", ") + `.
+On a real Redis it keeps its keys under a fresh prefix, and removes them at the end.`,
+		Example: `  locklab cache
+  locklab cache breakdown --servers 10 --requests 50
+  locklab cache --redis auto`,
+		ValidArgsFunction: cobra.FixedCompletions(cachelab.Scenarios, cobra.ShellCompDirectiveNoFileComp),
+	}
+	var config cachelab.Config
+	flags := cmd.Flags()
+	flags.SortFlags = false
+	flags.IntVar(&config.Servers, "servers", cachelab.DefaultServers, fmt.Sprintf("servers, 1 to %d", cachelab.MaxServers))
+	flags.IntVar(&config.Requests, "requests", cachelab.DefaultRequests, fmt.Sprintf("requests in all, 1 to %d", cachelab.MaxRequests))
+	address := addRedisFlag(cmd)
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		ctx := cmd.Context()
+		config.Scenarios = strings.Fields(strings.ReplaceAll(strings.Join(args, " "), ",", " "))
+		err := config.Validate()
+		if err != nil {
+			return err
+		}
+		var report cachelab.Report
+		if flags.Changed("redis") {
+			err = a.useRedis(ctx, *address, func(target redistarget.Target) (err error) {
+				report, err = cachelab.RunOn(ctx, config, target)
+				return err
+			})
+		} else {
+			report, err = cachelab.Run(ctx, config)
+		}
+		if err != nil {
+			return err
+		}
+		return a.print(report, func() string { return report.Render(a.style) })
+	}
+	return cmd
+}
+
+// addRedisFlag also keeps the command's flag errors, which quote what was typed,
+// from showing a password.
+func addRedisFlag(cmd *cobra.Command) *string {
+	cmd.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
+		if strings.Contains(err.Error(), "@") || strings.Contains(err.Error(), "://") {
+			err = errors.New("a Redis address must follow --redis and a space")
+		}
+		return cmd.Root().FlagErrorFunc()(cmd, err)
+	})
+	return cmd.Flags().String("redis", "", redistarget.FlagUsage)
+}
+
+// useRedis is redistarget.Use. After Ctrl-C, Run drops a command's error, but
+// the user must still hear of keys that were left.
+func (a *app) useRedis(ctx context.Context, address string, run func(redistarget.Target) error) error {
+	err := redistarget.Use(ctx, address, run)
+	if ctx.Err() != nil && errors.Is(err, redistarget.ErrKeysLeft) {
+		a.complain(err.Error())
+	}
+	return err
+}
