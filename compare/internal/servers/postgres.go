@@ -63,6 +63,9 @@ func (s *Postgres) boot(ctx context.Context, bin string, fsync bool) error {
 	// initdb takes a second, and is not interrupted, for the same shared memory's sake.
 	err = s.run(slices.Concat(asOwner, []string{filepath.Join(bin, "initdb"), "-D", s.path("data"),
 		"--username=locklab", "--pwfile=password", "--auth=scram-sha-256", "--encoding=UTF8", "--no-locale", "--no-sync"})...)
+	if err != nil && asOwner != nil {
+		return fmt.Errorf("initdb, as the user nobody, who must be able to enter %s (set TMPDIR to change it): %w", os.TempDir(), err)
+	}
 	if err != nil {
 		return fmt.Errorf("initdb: %w", err)
 	}
