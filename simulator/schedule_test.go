@@ -1,0 +1,93 @@
+package simulator
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
+const stage4Story = "v1-2w-A-B-A-A-pauseA-t-B-t-B-t-B-A"
+
+func TestAScheduleSurvivesPasting(t *testing.T) {
+	for _, pasted := range []string{
+		stage4Story,
+		"  " + stage4Story + "\r\n",
+		"`" + stage4Story + "`.",
+		"“" + stage4Story + "”",
+		"\ufeff" + stage4Story + "\u200b",
+		strings.ToUpper(stage4Story),
+		strings.ReplaceAll(stage4Story, "-", "–"),
+		strings.ReplaceAll(stage4Story, "-", "－"),
+		strings.ReplaceAll(stage4Story, "-", " - "),
+		strings.ReplaceAll(stage4Story, "-", " "),
+		strings.Replace(stage4Story, "pause", "pau\n  se", 1),
+	} {
+		s, err := parseSchedule(pasted)
+		require.NoError(t, err, pasted)
+		assert.Equal(t, stage4Story, s.String())
+	}
+}
+
+func TestABadScheduleSaysWhere(t *testing.T) {
+	for text, want := range map[string]string{
+		"":                    "empty",
+		"A-B":                 "not with its version",
+		"v2-2w-A":             "version v2",
+		"v1-A":                "number of workers",
+		"v1-0w":               "workers must be from 1 to 8",
+		"v1-1w-shared":        "workers must be from 2 to 8",
+		"v1-2w-ttl0":          "TTL must be",
+		"v1-2w-A-jump":        `step 2 .*"jump".*not a step`,
+		"v1-2w-A-B-C":         "step 3 .*no worker C",
+		"v1-2w-crashA2":       "step 1 .*takes no number",
+		"v1-2w-A-t":           `step 2 .*"t", does not fit.* A or B`,
+		"v1-2w-slowA":         "step 1 .*does not fit",
+		"v1-1w-A-A-A-A-A":     "step 5 .*the run is over",
+		"v1-2w-A-crashA-B-A":  "step 4 .*does not fit",
+		"v1-2w" + manySteps(): "steps must be from 0 to 10000",
+	} {
+		_, err := Replay(t.Context(), stages["stage4"], text)
+		require.Error(t, err)
+		assert.Regexp(t, want, err.Error())
+	}
+}
+
+func manySteps() string { return strings.Repeat("-t", StepLimit+1) }
+
+// People have stored these. Add to the list; never change an entry.
+func TestStoredSchedulesKeepTheirMeaning(t *testing.T) {
+	for _, stored := range []struct {
+		lock, schedule string
+		broken         []Property
+	}{
+		{"stage1", "v1-2w-A-B-crashA-run", []Property{Deadlock}},
+		{"stage3", "v1-2w-A-B-slowA-t-B-t-B-t-A-B-A", []Property{ForeignUnlock}},
+		{"stage3", "v1-2w-shared-A-pauseA-t-B", []Property{Overlap}},
+		{"stage4", stage4Story, []Property{ForeignUnlock}},
+		{"stage5", "v1-2w-A-expire-B-A-B", []Property{Overlap, LostUpdate}},
+		{"stage5", "v1-2w-ttl100-A-B-slowA-t-B", []Property{Overlap}},
+		{"stage5", "v1-2w-A-A-A-loseB-B-t-B-t-B-t", []Property{Stall}},
+		{"stage5", "v1-3w-A-panicA-A-B-cancelC-failover-B-B", []Property{}},
+	} {
+		trace, err := Replay(t.Context(), stages[stored.lock], stored.schedule)
+		require.NoError(t, err)
+		assert.Equal(t, stored.broken, trace.Broken, stored.schedule)
+		assert.Equal(t, stored.schedule, trace.Schedule)
+	}
+}
+
+func FuzzParseSchedule(f *testing.F) {
+	f.Add(stage4Story)
+	f.Add("V1 3w shared ttl50 loseA2 failover run expire C12")
+	f.Fuzz(func(t *testing.T, text string) {
+		s, err := parseSchedule(text)
+		if err != nil {
+			return
+		}
+		again, err := parseSchedule(s.String())
+		require.NoError(t, err)
+		require.Equal(t, s, again)
+	})
+}

@@ -1,0 +1,43 @@
+package simulator
+
+import (
+	"context"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
+func TestStressCounts(t *testing.T) {
+	run := func(name string, seed int64, faults ...Fault) Tally {
+		tally, err := Stress(t.Context(), stages[name], Load{Workers: 12, Rounds: 25, Seed: seed, Faults: faults})
+		require.NoError(t, err)
+		require.True(t, tally.Complete)
+		return tally
+	}
+	calm := run("stage3", 1)
+	assert.Equal(t, 12*25, calm.Acquisitions)
+	assert.Empty(t, calm.Violations)
+
+	assert.Positive(t, run("stage1", 1, Crash).Violations[Deadlock])
+	assert.Positive(t, run("stage3", 1, Slow).Violations[ForeignUnlock])
+
+	rough := run("stage5", 1, AllFaults()...)
+	assert.Len(t, rough.Injected, len(AllFaults()))
+	assert.Positive(t, rough.Violations[Overlap])
+	assert.Zero(t, rough.Violations[ForeignUnlock]+rough.Violations[Deadlock])
+	assert.Equal(t, rough, run("stage5", 1, AllFaults()...), "the same seed")
+	assert.NotEqual(t, rough.Injected, run("stage5", 2, AllFaults()...).Injected, "another seed")
+}
+
+func TestStressRefusesAndStops(t *testing.T) {
+	_, err := Stress(t.Context(), stages["stage5"], Load{Workers: 2})
+	require.ErrorContains(t, err, "rounds must be from 1 to")
+
+	ctx, cancel := context.WithCancel(t.Context())
+	defer cancel()
+	tally, err := Stress(ctx, stages["stage5"], Load{Workers: 2, Rounds: RoundLimit, Progress: func(int) { cancel() }})
+	require.NoError(t, err)
+	assert.False(t, tally.Complete)
+	assert.Equal(t, 1, tally.Rounds)
+}
