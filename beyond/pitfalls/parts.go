@@ -64,8 +64,10 @@ func (takeOnly) Unlock(context.Context) error                  { return nil }
 // startWatchdog calls renew every third of the TTL, until it fails or is stopped.
 func startWatchdog(ctx context.Context, ttl time.Duration, renew func(context.Context) error) (stop func()) {
 	// Detached from ctx: cancelled work needs the lock until it has returned.
-	ctx, stop = context.WithCancel(context.WithoutCancel(ctx))
+	ctx, cancel := context.WithCancel(context.WithoutCancel(ctx))
+	stopped := make(chan struct{})
 	go func() {
+		defer close(stopped)
 		for {
 			select {
 			case <-ctx.Done():
@@ -77,5 +79,8 @@ func startWatchdog(ctx context.Context, ttl time.Duration, renew func(context.Co
 			}
 		}
 	}()
-	return stop
+	return func() {
+		cancel()
+		<-stopped
+	}
 }

@@ -1,0 +1,60 @@
+package pitfalls
+
+import (
+	"testing"
+
+	"example.com/locklab/beyond/stage6_watchdog"
+	"example.com/locklab/internal/lessontest"
+	"example.com/locklab/simulator"
+	"example.com/locklab/stage1_setnx"
+	"example.com/locklab/stage5_lua"
+	"github.com/stretchr/testify/assert"
+)
+
+// Each pitfall breaks as listed, and the stage without its mistake does not.
+func TestPitfalls(t *testing.T) {
+	for _, p := range []struct {
+		name          string
+		newLock, cure simulator.NewLock
+		fault         simulator.Fault
+		breaks        simulator.Property
+	}{
+		{"no-defer", NoDefer, stage1_setnx.New, simulator.Panic, simulator.Deadlock},
+		{"check-then-set", CheckThenSet, stage5_lua.New, simulator.None, simulator.Overlap},
+		{"zero-ttl", ZeroTTL, stage5_lua.New, simulator.Crash, simulator.Deadlock},
+		{"script-no-rollback", ScriptNoRollback, TakeByScript, simulator.None, simulator.Deadlock},
+		{"loser-unlocks", LoserUnlocks, stage5_lua.New, simulator.None, simulator.ForeignUnlock},
+		{"node-token", NodeToken, stage5_lua.New, simulator.Slow, simulator.ForeignUnlock},
+		{"shared-handle", SharedHandle, stage5_lua.New, simulator.Slow, simulator.ForeignUnlock},
+		{"cancelled-release", CancelledRelease, stage5_lua.New, simulator.Cancel, simulator.Stall},
+		{"blind-renew", BlindRenew, stage6_watchdog.New, simulator.Pause, simulator.ForeignRenew},
+		{"orphan-watchdog", OrphanWatchdog, stage6_watchdog.New, simulator.Cancel, simulator.Deadlock},
+	} {
+		t.Run(p.name, func(t *testing.T) {
+			t.Parallel()
+			lessontest.Breaks(t, p.newLock, p.fault, p.breaks)
+			lessontest.Prevents(t, p.cure, p.fault, p.breaks)
+			if p.fault != simulator.None {
+				// Why such locks reach production: they work until the fault strikes.
+				lessontest.Prevents(t, p.newLock, simulator.None)
+			}
+		})
+	}
+}
+
+// A test with one goroutine in each process never sees these two mistakes.
+func TestTokenMistakesNeedTwoCallersInOneProcess(t *testing.T) {
+	apart := simulator.Bounds{Workers: 2, MaxFaults: 1, Faults: []simulator.Fault{simulator.Slow}, Layout: simulator.Apart}
+	for _, newLock := range []simulator.NewLock{NodeToken, SharedHandle} {
+		report, err := simulator.Explore(t.Context(), newLock, apart)
+		assert.NoError(t, err)
+		assert.True(t, report.Complete)
+		assert.NotContains(t, report.Broken(), simulator.ForeignUnlock)
+	}
+}
+
+func TestTakingByScriptEqualsSetNX(t *testing.T) {
+	t.Parallel()
+	faults := append(simulator.AllFaults(), simulator.None)
+	assert.Equal(t, lessontest.Verdicts(t, stage5_lua.New, faults...), lessontest.Verdicts(t, TakeByScript, faults...))
+}

@@ -1,0 +1,129 @@
+package locktest
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"example.com/locklab/simulator"
+)
+
+// Option changes the bounds or what is tolerated. Later options win.
+type Option func(*demand) error
+
+// Workers sets how many workers contend for the lock; the default is 2.
+func Workers(n int) Option {
+	return func(d *demand) error {
+		if d.bounds.Workers = n; n < 2 {
+			return fmt.Errorf("a lock needs at least 2 workers to be tested, got %d", n)
+		}
+		return nil
+	}
+}
+
+// MaxFaults sets how many faults may strike in one run; the default is 1.
+func MaxFaults(n int) Option {
+	return func(d *demand) error {
+		d.bounds.MaxFaults = n
+		return nil
+	}
+}
+
+// Faults sets the kinds of faults to try; the default is all. Runs without a
+// fault are always tried.
+func Faults(faults ...simulator.Fault) Option {
+	return func(d *demand) (err error) {
+		d.bounds.Faults, err = parseFaults(faults)
+		return err
+	}
+}
+
+// TTL sets the TTL that the lock is given; the default is simulator.DefaultTTL.
+func TTL(ttl time.Duration) Option {
+	return func(d *demand) error {
+		d.bounds.TTL = ttl
+		return nil
+	}
+}
+
+// Forbid demands that the property holds under these faults, or under all if none is named.
+func Forbid(property simulator.Property, under ...simulator.Fault) Option {
+	return setTolerated(false, property, under)
+}
+
+// Tolerate lets these faults break the property, or any run if none is named.
+func Tolerate(property simulator.Property, under ...simulator.Fault) Option {
+	return setTolerated(true, property, under)
+}
+
+func setTolerated(tolerated bool, name simulator.Property, under []simulator.Fault) Option {
+	return func(d *demand) error {
+		property := simulator.Property(strings.ToLower(strings.TrimSpace(string(name))))
+		if !slices.Contains(simulator.AllProperties(), property) {
+			return fmt.Errorf("unknown property %q: choose from %s", name, list(simulator.AllProperties()))
+		}
+		faults, err := parseFaults(under)
+		if len(under) == 0 {
+			faults = append(simulator.AllFaults(), simulator.None)
+		}
+		for _, fault := range faults {
+			d.tolerated[cell{property, fault}] = tolerated
+		}
+		return err
+	}
+}
+
+func parseFaults(names []simulator.Fault) (faults []simulator.Fault, err error) {
+	for _, name := range names {
+		fault, err := simulator.ParseFault(string(name))
+		if err != nil {
+			return nil, err
+		}
+		faults = append(faults, fault)
+	}
+	return faults, nil
+}
+
+// demand is where to search, and what may break there.
+type demand struct {
+	bounds    simulator.Bounds
+	tolerated map[cell]bool
+}
+
+type cell struct {
+	property simulator.Property
+	fault    simulator.Fault
+}
+
+func newDemand(options []Option) (demand, error) {
+	d := demand{simulator.Bounds{Workers: 2, MaxFaults: 1, Faults: simulator.AllFaults()}, map[cell]bool{}}
+	lostLease := []simulator.Fault{simulator.Slow, simulator.Expire, simulator.Pause, simulator.Failover}
+	defaults := []Option{
+		Tolerate(simulator.Overlap, lostLease...),
+		Tolerate(simulator.LostUpdate, lostLease...),
+		Tolerate(simulator.Stall, simulator.LostReply, simulator.Failover),
+	}
+	var err error
+	for _, option := range append(defaults, options...) {
+		err = errors.Join(err, option(&d))
+	}
+	return d, err
+}
+
+// tolerates tells whether a run with these faults may break the property.
+func (d demand) tolerates(property simulator.Property, faults ...simulator.Fault) bool {
+	if len(faults) == 0 {
+		return d.tolerated[cell{property, simulator.None}]
+	}
+	return slices.ContainsFunc(faults, func(fault simulator.Fault) bool { return d.tolerated[cell{property, fault}] })
+}
+
+func list[Name ~string](names []Name) string {
+	words := make([]string, len(names))
+	for i, name := range names {
+		words[i] = string(name)
+	}
+	return strings.Join(words, ", ")
+}

@@ -1,0 +1,137 @@
+package locktest
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"example.com/locklab/simulator"
+	"example.com/locklab/simulator/render"
+)
+
+// Verdict is what Judge found.
+type Verdict struct {
+	Bounds simulator.Bounds
+	// Failures has one entry for each property that broke where it must not.
+	Failures []Failure
+	// Tolerated has, for each property that broke where it may, the faults that broke it.
+	Tolerated map[simulator.Property][]simulator.Fault
+	Notes     []string // further limits of the search
+}
+
+// Failure is a run that breaks a property.
+type Failure struct{ simulator.Violation }
+
+// Judge is Check without a test. The lock passes if there is no error and no
+// failure. A search that is cut short gives an error beside what it found.
+func Judge(ctx context.Context, newLock simulator.NewLock, options ...Option) (Verdict, error) {
+	d, err := newDemand(options)
+	if err != nil {
+		return Verdict{}, err
+	}
+	v := Verdict{Bounds: d.bounds, Tolerated: map[simulator.Property][]simulator.Fault{}}
+
+	// Without faults first, so that a failure is told with no fault that it does not need.
+	columns := d.bounds
+	columns.Faults = append([]simulator.Fault{simulator.None}, d.bounds.Faults...)
+	reports, err := simulator.Matrix(ctx, newLock, columns)
+	if err != nil {
+		return v, fmt.Errorf("the lock cannot be judged: %w", err)
+	}
+	v.Bounds.Layout = reports[0].Bounds.Layout
+	for _, report := range reports {
+		if err := v.add(d, report); err != nil {
+			return v, err
+		}
+	}
+	for _, mixed := range d.mixtures() {
+		report, err := simulator.Explore(ctx, newLock, mixed)
+		if err != nil {
+			return v, fmt.Errorf("the lock cannot be judged: %w", err)
+		}
+		if err := v.add(d, report); err != nil {
+			return v, err
+		}
+	}
+	return v, nil
+}
+
+// mixtures returns the searches in which faults of different kinds meet. A search
+// gives one run for a property, so each property needs a search with only the
+// faults that must not break it: a tolerated run could hide a forbidden one.
+func (d demand) mixtures() (all []simulator.Bounds) {
+	for _, property := range simulator.AllProperties() {
+		b := d.bounds
+		b.Faults = slices.DeleteFunc(slices.Clone(b.Faults), func(f simulator.Fault) bool { return d.tolerates(property, f) })
+		known := slices.ContainsFunc(all, func(other simulator.Bounds) bool { return slices.Equal(b.Faults, other.Faults) })
+		if b.MaxFaults > 1 && len(b.Faults) > 1 && !known {
+			all = append(all, b)
+		}
+	}
+	return all
+}
+
+func (v *Verdict) add(d demand, report simulator.Report) error {
+	for _, violation := range report.Violations {
+		property, faults := violation.Property, faultsOf(violation.Trace)
+		switch {
+		case !d.tolerates(property, faults...):
+			if !slices.ContainsFunc(v.Failures, func(f Failure) bool { return f.Property == property }) {
+				v.Failures = append(v.Failures, Failure{violation})
+			}
+		case len(report.Bounds.Faults) == 1:
+			v.Tolerated[property] = append(v.Tolerated[property], report.Bounds.Faults[0])
+		}
+	}
+	for _, note := range report.Notes {
+		if !slices.Contains(v.Notes, note) {
+			v.Notes = append(v.Notes, note)
+		}
+	}
+	if !report.Complete {
+		return fmt.Errorf("no verdict: the search with %v is incomplete, because %s", report.Bounds, report.Stopped)
+	}
+	return nil
+}
+
+func faultsOf(trace simulator.Trace) (faults []simulator.Fault) {
+	for _, event := range trace.Events {
+		if event.Fault != "" && !slices.Contains(faults, event.Fault) {
+			faults = append(faults, event.Fault)
+		}
+	}
+	return faults
+}
+
+// String gives the bounds, what failed and what was tolerated.
+func (v Verdict) String() string {
+	lines := []string{"Searched with " + v.Bounds.String() + "."}
+	for _, failure := range v.Failures {
+		lines = append(lines, "Failed: "+failure.title()+".")
+	}
+	for _, property := range simulator.AllProperties() {
+		if faults := v.Tolerated[property]; len(faults) > 0 {
+			lines = append(lines, fmt.Sprintf("Tolerated: %s under %s: %s.", property, list(faults), property.Meaning()))
+		}
+	}
+	switch {
+	case len(lines) == 1:
+		lines = append(lines, "Nothing broke within these bounds.")
+	case len(v.Failures) == 0:
+		lines = append(lines, "Nothing else broke within these bounds.")
+	}
+	return strings.Join(append(lines, v.Notes...), "\n")
+}
+
+// String tells the failure as a timeline.
+func (f Failure) String() string {
+	return fmt.Sprintf("%s, by the schedule %s\n%s", f.title(), f.Schedule, render.Timeline(f.Trace, render.Options{Focus: f.Property}))
+}
+
+func (f Failure) title() string {
+	if faults := faultsOf(f.Trace); len(faults) > 0 {
+		return fmt.Sprintf("%s under %s", f.Property, list(faults))
+	}
+	return fmt.Sprintf("%s with no fault", f.Property)
+}

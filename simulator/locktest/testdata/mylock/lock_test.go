@@ -1,0 +1,11 @@
+package mylock
+
+import (
+	"testing"
+
+	"example.com/locklab/simulator/locktest"
+)
+
+func TestLock(t *testing.T) {
+	locktest.Check(t, New)
+}
