@@ -40,25 +40,21 @@ type mutex struct {
 }
 
 // TryLock waits in line for its turn. After an error, Unlock leaves the line.
-func (m *mutex) TryLock(ctx context.Context) (taken bool, err error) {
+func (m *mutex) TryLock(ctx context.Context) (bool, error) {
 	waiter := newWaiter(m.Redis, m.Key, m.id)
 	defer waiter.leave()
 	m.Token = waiter.address
+	keys := []string{m.Key, m.counter, m.line}
 
 	for ctx.Err() == nil {
 		m.Start = time.Now()
-		reply := take.Run(ctx, m.Redis, []string{m.Key, m.counter, m.line}, m.Token, m.TTL.Milliseconds())
-		if _, granted := reply.Val().(string); granted {
-			m.Fence, err = reply.Int64()
+		ticket, err := parseTicket(take.Run(ctx, m.Redis, keys, m.Token, m.TTL.Milliseconds()))
+		if ticket.granted || err != nil {
+			m.Fence = ticket.newest
 			return true, err
 		}
-		ticket, err := reply.Int64Slice()
-		if err != nil {
-			return true, err
-		}
-		newest, askAgain := ticket[0], time.Duration(ticket[1])*time.Millisecond
-		// News of a grant from before that reply is stale: the grant has run out.
-		if fence := waiter.wait(ctx, min(askAgain, m.TTL-m.TTL/3)); fence > newest {
+		// A hand-off no newer than the ticket is old news: that grant has run out.
+		if fence := waiter.wait(ctx, min(ticket.askAgain, m.TTL-m.TTL/3)); fence > ticket.newest {
 			m.Fence = fence
 			return true, nil
 		}

@@ -1,6 +1,8 @@
 package stage8_queue
 
 import (
+	"time"
+
 	"example.com/locklab/beyond/internal/fencing"
 	"github.com/redis/go-redis/v9"
 )
@@ -48,6 +50,25 @@ end
 -- The first in line asks again just as the lock would expire.
 local left = ahead == 0 and redis.call("PTTL", lock) or -1
 return {redis.call("GET", counter) or 0, left < 0 and ttl or math.max(left, 1)}`)
+
+// A ticket is what take returns.
+type ticket struct {
+	granted  bool
+	newest   int64 // fencing number; the caller's own if granted
+	askAgain time.Duration
+}
+
+func parseTicket(reply *redis.Cmd) (ticket, error) {
+	if _, granted := reply.Val().(string); granted {
+		fence, err := reply.Int64()
+		return ticket{granted: true, newest: fence}, err
+	}
+	pair, err := reply.Int64Slice()
+	if err != nil {
+		return ticket{}, err
+	}
+	return ticket{newest: pair[0], askAgain: time.Duration(pair[1]) * time.Millisecond}, nil
+}
 
 // release passes the lock on, or takes a waiter who gave up out of the line.
 var release = redis.NewScript(handOff + fencing.Receipt + `

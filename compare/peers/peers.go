@@ -1,5 +1,5 @@
 // Package peers gives other Go libraries the shape of a lock.Func. The
-// libraries are unchanged, and each adapter uses its library as the README does.
+// libraries are unchanged, and the adapters add no renewal and no clean-up.
 package peers
 
 import (
@@ -15,8 +15,17 @@ import (
 	"github.com/redis/rueidis/rueidislock"
 )
 
+// ReleaseContext picks the context for a release, given the caller's.
+type ReleaseContext func(context.Context) context.Context
+
+// Detached releases even after the caller was cancelled. It is the better choice.
+func Detached(ctx context.Context) context.Context { return context.WithoutCancel(ctx) }
+
+// Callers passes the caller's context on, as much code does.
+func Callers(ctx context.Context) context.Context { return ctx }
+
 // Redsync adapts github.com/go-redsync/redsync, on one Redis server.
-func Redsync(rdb redis.UniversalClient, ttl time.Duration, options ...redsync.Option) lock.Func {
+func Redsync(rdb redis.UniversalClient, ttl time.Duration, release ReleaseContext, options ...redsync.Option) lock.Func {
 	locks := redsync.New(goredis.NewPool(rdb))
 	options = append([]redsync.Option{redsync.WithExpiry(ttl)}, options...)
 	return func(ctx context.Context, key string, work func(context.Context) error) (err error) {
@@ -25,7 +34,7 @@ func Redsync(rdb redis.UniversalClient, ttl time.Duration, options ...redsync.Op
 			return err
 		}
 		defer func() {
-			_, unlockErr := mutex.UnlockContext(ctx)
+			_, unlockErr := mutex.UnlockContext(release(ctx))
 			err = errors.Join(err, unlockErr)
 		}()
 		return work(ctx)
@@ -34,7 +43,7 @@ func Redsync(rdb redis.UniversalClient, ttl time.Duration, options ...redsync.Op
 
 // Redislock adapts github.com/bsm/redislock. By default it does not wait at
 // all, so it needs the time between two tries.
-func Redislock(rdb redis.UniversalClient, ttl, retry time.Duration) lock.Func {
+func Redislock(rdb redis.UniversalClient, ttl time.Duration, release ReleaseContext, retry time.Duration) lock.Func {
 	locks := redislock.New(rdb)
 	options := &redislock.Options{RetryStrategy: redislock.LinearBackoff(retry)}
 	return func(ctx context.Context, key string, work func(context.Context) error) (err error) {
@@ -42,7 +51,7 @@ func Redislock(rdb redis.UniversalClient, ttl, retry time.Duration) lock.Func {
 		if err != nil {
 			return err
 		}
-		defer func() { err = errors.Join(err, held.Release(ctx)) }()
+		defer func() { err = errors.Join(err, held.Release(release(ctx))) }()
 		return work(ctx)
 	}
 }

@@ -37,7 +37,7 @@ func contenders(ttl time.Duration, retries []time.Duration) []contender {
 
 	withRedsync := func(setting string, options ...redsync.Option) contender {
 		return contender{"redsync " + setting, func(s *session) (lock.Func, error) {
-			return peers.Redsync(s.newClient(), ttl, options...), nil
+			return peers.Redsync(s.newClient(), ttl, peers.Detached, options...), nil
 		}}
 	}
 	all = append(all, withRedsync("default"))
@@ -46,10 +46,10 @@ func contenders(ttl time.Duration, retries []time.Duration) []contender {
 		all = append(all, withRedsync(retry.String(), redsync.WithRetryDelay(retry), redsync.WithTries(1<<30)))
 	}
 
-	// redislock has no default retry; 100ms is what its examples use.
+	// redislock has no default retry; 100ms is what its first example of retries uses.
 	for _, retry := range append([]time.Duration{100 * time.Millisecond}, retries...) {
 		all = append(all, contender{"redislock " + retry.String(), func(s *session) (lock.Func, error) {
-			return peers.Redislock(s.newClient(), ttl, retry), nil
+			return peers.Redislock(s.newClient(), ttl, peers.Detached, retry), nil
 		}})
 	}
 

@@ -19,7 +19,7 @@ import (
 // maxClients keeps the connections, two for each client, under Redis's 10,000.
 const maxClients = 4096
 
-// lesson is the setting that the docs show in full, and that -plot draws.
+// lesson is the setting that the docs show in full, and that --plot draws.
 var lesson = setting{clients: 64, keys: 1, hold: time.Millisecond}
 
 type options struct {
@@ -108,14 +108,7 @@ func run(ctx context.Context, out, progress io.Writer, o options, all []setting,
 	}
 
 	inFull := races[slices.Index(all, shown)]
-	report := fmt.Sprintf("%v:\n\n%s", shown, detail(inFull))
-	if slices.ContainsFunc(all, setting.contended) {
-		report += "\nStage 8 under contention:\n\n" + contended(races)
-	}
-	if slices.ContainsFunc(all, func(s setting) bool { return !s.contended() }) {
-		report += "\nStage 8 without contention:\n\n" + uncontended(races)
-	}
-	if _, err := io.WriteString(out, report); err != nil || o.plot == "" {
+	if _, err := io.WriteString(out, report(inFull, races)); err != nil || o.plot == "" {
 		return err
 	}
 	return savePlot(o.plot, inFull)

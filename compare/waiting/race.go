@@ -38,7 +38,8 @@ func settings() []setting {
 		setting{8, 8, 0, 0}, setting{64, 64, 0, 0}, setting{64, 64, ms, 0}, setting{256, 256, 10 * ms, 10 * ms})
 }
 
-func (s setting) contended() bool { return s.clients > s.keys }
+// alone tells whether each client has a key to itself.
+func (s setting) alone() bool { return s.clients == s.keys }
 
 func (s setting) String() string {
 	return fmt.Sprintf("clients %d, keys %d, hold %v, rest %v", s.clients, s.keys, s.hold, s.rest)

@@ -3,70 +3,76 @@ package main
 import (
 	"fmt"
 	"slices"
-	"strings"
+	"strconv"
 	"time"
+
+	"example.com/locklab/compare/internal/markdown"
 )
 
-func table(header string, rows []string) string {
-	rule := strings.Repeat("|---", strings.Count(header, "|")-1) + "|"
-	return strings.Join(append([]string{header, rule}, rows...), "\n") + "\n"
+// report shows one race in full, and then stage 8's part in all of them.
+func report(inFull race, races []race) string {
+	text := fmt.Sprintf("%v:\n\n%s\n", inFull.setting, detail(inFull))
+	if fought := slices.DeleteFunc(slices.Clone(races), race.alone); len(fought) > 0 {
+		text += fmt.Sprintf("\nStage 8's waits under contention:\n\n%s\n", waits(fought))
+	}
+	return text + fmt.Sprintf("\nStage 8's rate:\n\n%s\n", rates(races))
 }
 
-// detail shows every contender of one race.
 func detail(r race) string {
-	var rows []string
+	t := markdown.Table("lock", "turns/s", "median wait, ms", "p99, ms", "longest, ms", "fairness", "never ended", "commands")
 	for _, o := range r.outcomes {
-		rows = append(rows, fmt.Sprintf("| %s | %.0f | %s | %s | %s | %.3f | %d | %.1f |", o.name, o.Rate,
-			millis(o.Wait(50)), millis(o.Wait(99)), millis(o.Wait(100)), o.Fairness(), o.Unfinished, o.commands))
+		t.Row(o.name, decimal(o.Rate, 0), millis(o.Wait(50)), millis(o.Wait(99)), millis(o.Wait(100)),
+			decimal(o.Fairness(), 3), strconv.Itoa(o.Unfinished), decimal(o.commands, 1))
 	}
-	return table("| lock | turns/s | median wait (ms) | p99 (ms) | longest (ms) | fairness | never ended | commands a turn |", rows)
+	return t.String()
 }
 
-// contended sets stage 8 beside the best peer for each figure, and the limit.
-func contended(races []race) string {
-	var rows []string
+func waits(races []race) string {
+	t := markdown.Table(settingHeader, "p99, ms", "best peer", "p99 gain", "the limit's gain", "longest-wait gain",
+		"fairness", "never ended")
 	for _, r := range races {
-		if !r.contended() {
-			continue
-		}
-		own, mutex, peers := r.outcomes[ours], r.outcomes[limit], r.outcomes[firstPeer:]
-		quickest, fastest := slices.MinFunc(peers, byP99), slices.MaxFunc(peers, byRate)
-		steadiest := slices.MinFunc(peers, byLongest)
-		rows = append(rows, fmt.Sprintf("%s %s | %s (%s) | %s | %s | %.0f | %s | %s | %.3f / %.3f | %d / %d | %.2f |", r.cells(),
-			millis(own.Wait(99)), ratio(quickest.Wait(99), own.Wait(99)), quickest.name,
-			ratio(quickest.Wait(99), mutex.Wait(99)), ratio(steadiest.Wait(100), own.Wait(100)),
-			own.Rate, ratio(own.Rate, fastest.Rate), ratio(own.Rate, mutex.Rate),
-			own.Fairness(), quickest.Fairness(), own.Unfinished, quickest.Unfinished, own.commands))
+		own, peers := r.outcomes[ours], r.outcomes[firstPeer:]
+		best := slices.MinFunc(peers, byP99)
+		t.Row(r.cell(), millis(own.Wait(99)), best.name,
+			ratio(best.Wait(99), own.Wait(99)), r.ofLimit(ratio(best.Wait(99), r.outcomes[limit].Wait(99))),
+			ratio(slices.MinFunc(peers, byLongest).Wait(100), own.Wait(100)),
+			decimal(own.Fairness(), 3), strconv.Itoa(own.Unfinished))
 	}
-	return table(settingHeader+" p99 (ms) | p99 gain | the limit's gain | longest-wait gain | turns/s | × best peer | × limit |"+
-		" fairness | never ended | commands |", rows)
+	return t.String()
 }
 
-// uncontended sets stage 8 beside the fastest peer.
-func uncontended(races []race) string {
-	var rows []string
+func rates(races []race) string {
+	t := markdown.Table(settingHeader, "turns/s", "fastest peer", "its fairness", "× that peer", "× the limit", "commands")
 	for _, r := range races {
-		if r.contended() {
-			continue
-		}
 		own, fastest := r.outcomes[ours], slices.MaxFunc(r.outcomes[firstPeer:], byRate)
-		rows = append(rows, fmt.Sprintf("%s %.0f | %s (%s) | %.2f |", r.cells(),
-			own.Rate, ratio(own.Rate, fastest.Rate), fastest.name, own.commands))
+		t.Row(r.cell(), decimal(own.Rate, 0), fastest.name, decimal(fastest.Fairness(), 2),
+			ratio(own.Rate, fastest.Rate), r.ofLimit(ratio(own.Rate, r.outcomes[limit].Rate)), decimal(own.commands, 2))
 	}
-	return table(settingHeader+" turns/s | × best peer | commands |", rows)
+	return t.String()
 }
 
-const settingHeader = "| clients | keys | hold | rest |"
+const settingHeader = "clients / keys / hold / rest"
 
-func (s setting) cells() string {
-	return fmt.Sprintf("| %d | %d | %v | %v |", s.clients, s.keys, s.hold, s.rest)
+func (s setting) cell() string {
+	return fmt.Sprintf("%d / %d / %v / %v", s.clients, s.keys, s.hold, s.rest)
 }
 
-func millis(d time.Duration) string { return fmt.Sprintf("%.2f", d.Seconds()*1000) }
+// ofLimit drops a ratio to sync.Mutex when there is no hold. It then runs in
+// nanoseconds and forms no queue, so it is no yardstick for a lock over a network.
+func (s setting) ofLimit(ratio string) string {
+	if s.hold == 0 {
+		return "n/a"
+	}
+	return ratio
+}
+
+func decimal(x float64, places int) string { return strconv.FormatFloat(x, 'f', places, 64) }
+
+func millis(d time.Duration) string { return decimal(d.Seconds()*1000, 2) }
 
 func ratio[T float64 | time.Duration](a, b T) string {
 	if b == 0 {
 		return "n/a"
 	}
-	return fmt.Sprintf("%.2f", float64(a)/float64(b))
+	return decimal(float64(a)/float64(b), 2)
 }

@@ -1,0 +1,46 @@
+package stage8_queue
+
+import (
+	"testing"
+
+	"example.com/locklab/internal/lessontest"
+	"example.com/locklab/simulator"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
+// The line adds waiters who die or give up, and messages that get lost. None of
+// that adds a failure: these are the verdicts of stage 7.
+var row = lessontest.Row{
+	simulator.None:      {},
+	simulator.Crash:     {},
+	simulator.Slow:      {},
+	simulator.Expire:    {simulator.Overlap},
+	simulator.Pause:     {simulator.Overlap},
+	simulator.Panic:     {},
+	simulator.Cancel:    {},
+	simulator.LostReply: {},
+	simulator.Failover:  {simulator.Overlap},
+}
+
+func TestRowOfTheMatrix(t *testing.T) {
+	t.Parallel()
+	lessontest.HasRow(t, New, row)
+}
+
+// A line's bugs need a third worker: the one behind the one who fails.
+func TestRowWithThreeWorkers(t *testing.T) {
+	t.Parallel()
+	faults := simulator.AllFaults()
+	reports, err := simulator.Matrix(t.Context(), New, simulator.Bounds{Workers: 3, MaxFaults: 1, Faults: faults})
+	require.NoError(t, err)
+	for i, report := range reports {
+		assert.True(t, report.Complete, "%s: %s", faults[i], report.Stopped)
+		assert.ElementsMatch(t, row[faults[i]], report.Broken(), "what %s breaks", faults[i])
+	}
+}
+
+// The line decides who is next. It cannot stop a holder that has lost its lease.
+func TestPausedHolderStillOverlaps(t *testing.T) {
+	lessontest.Breaks(t, New, simulator.Pause, simulator.Overlap)
+}

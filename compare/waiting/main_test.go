@@ -1,0 +1,68 @@
+package main
+
+import (
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"example.com/locklab/compare/internal/measure"
+	"example.com/locklab/internal/redistest"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
+func execute(t *testing.T, args ...string) (string, error) {
+	var out strings.Builder
+	cmd := newCommand()
+	cmd.SetArgs(args)
+	cmd.SetOut(&out)
+	cmd.SetErr(io.Discard)
+	err := cmd.ExecuteContext(t.Context())
+	return out.String(), err
+}
+
+func TestBadFlagsAreNamed(t *testing.T) {
+	for _, arg := range []string{
+		"--clients=0", "--clients=5000", "--keys=65", "--hold=-1ms", "--ttl=1ms", "--rounds=0", "--retries=0s",
+	} {
+		_, err := execute(t, arg)
+		flag, _, _ := strings.Cut(arg, "=")
+		assert.ErrorContains(t, err, flag)
+	}
+}
+
+func TestEachRatioIsAgainstThePeerThatIsBestAtIt(t *testing.T) {
+	did := func(name string, rate float64, wait time.Duration) outcome {
+		return outcome{name, measure.Result{Rate: rate, PerClient: []int{1}, Waits: []time.Duration{wait * time.Millisecond}}, 2}
+	}
+	r := race{lesson, []outcome{did("limit", 1000, 5), did("ours", 900, 10), did("fast", 600, 90), did("prompt", 300, 40)}}
+	text := strings.Join(strings.Fields(report(r, []race{r})), " ")
+	assert.Contains(t, text, "| 10.00 | prompt | 4.00 | 8.00 | 4.00 |")
+	assert.Contains(t, text, "| 900 | fast | 1.00 | 1.50 | 0.90 |")
+}
+
+func TestCommandsAreCountedAsSent(t *testing.T) {
+	track := track{addr: redistest.Start(t).Addr}
+	want := map[string]float64{"sync.Mutex": 0, "stage 8": 2, "redsync default": 2, "redislock 100ms": 2}
+	for _, c := range contenders(time.Minute, nil)[:len(want)] {
+		got, err := track.run(t.Context(), c, setting{clients: 1, keys: 1}, 20*time.Millisecond)
+		require.NoError(t, err)
+		assert.Equal(t, want[c.name], got.commands, c.name)
+	}
+}
+
+func TestOneSettingGivesTablesAndAPlot(t *testing.T) {
+	redistest.RequireIntegration(t)
+	plot := filepath.Join(t.TempDir(), "plot.svg")
+	out, err := execute(t, "--clients=2", "--window=20ms", "--rounds=1", "--retries=1ms", "--plot", plot)
+	require.NoError(t, err)
+	for _, c := range contenders(time.Second, []time.Duration{time.Millisecond}) {
+		assert.Contains(t, out, "| "+c.name)
+	}
+	svg, err := os.ReadFile(plot)
+	require.NoError(t, err)
+	assert.Contains(t, string(svg), "stage 8")
+}
