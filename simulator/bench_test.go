@@ -40,3 +40,51 @@ func BenchmarkStress(b *testing.B) {
 		})
 	}
 }
+
+// BenchmarkEnumeration sets the search beside running every schedule from its
+// start, with nothing merged or remembered. Both skip the pauses that cannot matter.
+func BenchmarkEnumeration(b *testing.B) {
+	bounds := Bounds{Workers: 3, MaxFaults: 1, Faults: crashSlowPause, Layout: Apart}
+	b.Run("search", func(b *testing.B) { benchmarkExplore(b, stages["stage5"], bounds) })
+	b.Run("plain", func(b *testing.B) {
+		for b.Loop() {
+			require.NoError(b, withModel(b.Context(), stages["stage5"], DefaultTTL, func(m *model) error {
+				schedules, err := runEverySchedule(m, bounds)
+				b.ReportMetric(float64(schedules), "schedules")
+				return err
+			}))
+		}
+	})
+}
+
+func runEverySchedule(m *model, b Bounds) (schedules int, err error) {
+	s := &search{model: m, bounds: b, faults: faultSetOf(b.Faults), reorders: func(int) int { return anyOrder }}
+	for starts := [][]move{nil}; len(starts) > 0; schedules++ {
+		moves := starts[len(starts)-1]
+		starts = starts[:len(starts)-1]
+		m.forgetProcesses()
+		m.store.Forget()
+		clear(m.answers)
+		w, err := m.newWorld(b.Workers, false)
+		if err != nil {
+			return 0, err
+		}
+		w.begin()
+		for n := 0; ; n++ {
+			if n == len(moves) {
+				choices := s.choices(w, nil)
+				if len(choices) == 0 {
+					break
+				}
+				for _, other := range choices[1:] {
+					starts = append(starts, append(moves[:n:n], other))
+				}
+				moves = append(moves, choices[0])
+			}
+			if err := w.apply(moves[n]); err != nil {
+				return 0, err
+			}
+		}
+	}
+	return schedules, nil
+}

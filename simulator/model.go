@@ -53,7 +53,7 @@ func withModel(ctx context.Context, newLock NewLock, ttl time.Duration, use func
 	return attempt(true)
 }
 
-// forgetProcesses and forgetRedis each start one half of the model afresh.
+// forgetProcesses and newRedis each start one half of the model afresh.
 func (m *model) forgetProcesses() {
 	if m.lab != nil {
 		m.lab.Close()
@@ -61,7 +61,7 @@ func (m *model) forgetProcesses() {
 	m.lab, m.starts = process.NewLab(m.ctx, m.careful), map[startKey]*process.State{}
 }
 
-func (m *model) forgetRedis() (err error) {
+func (m *model) newRedis() (err error) {
 	if m.store != nil {
 		m.store.Close()
 	}

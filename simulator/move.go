@@ -145,7 +145,7 @@ func (w *world) passTime() move {
 
 // places appends the moves by which one kind of fault can strike now.
 func (w *world) places(kind moveKind, list []move) []move {
-	if kind == expire && w.store.Expire(w.redis) != w.redis || kind == failover && !w.redis.Empty() {
+	if kind == expire && w.redis.CanExpire() || kind == failover && !w.redis.Empty() {
 		return append(list, move{kind: kind})
 	}
 	for i := range w.workers {

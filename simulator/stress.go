@@ -76,8 +76,10 @@ func newStress(load Load) *stress {
 	return s
 }
 
+// What is remembered beyond these amounts is dropped, so memory stays flat.
+const keepProcessStates, keepRedisBytes, keepAnswers = 20_000, 16 << 20, 50_000
+
 func (s *stress) run(m *model) error {
-	const keepBytes = 48 << 20 // what is remembered beyond this is dropped, so memory stays flat
 	for s.Rounds < s.Load.Rounds {
 		if err := s.round(m); err != nil {
 			return err
@@ -85,11 +87,8 @@ func (s *stress) run(m *model) error {
 		if s.Rounds++; s.Load.Progress != nil {
 			s.Load.Progress(s.Rounds)
 		}
-		if m.bytes() > keepBytes {
+		if m.lab.States() > keepProcessStates {
 			m.forgetProcesses()
-			if err := m.forgetRedis(); err != nil {
-				return err
-			}
 		}
 	}
 	return nil
@@ -102,6 +101,10 @@ func (s *stress) round(m *model) error {
 	}
 	w.tally = &s.Tally
 	for w.begin(); !w.over(); {
+		if m.store.Bytes() > keepRedisBytes || len(m.answers) > keepAnswers {
+			m.store.Forget()
+			clear(m.answers)
+		}
 		next := s.choose(w)
 		if next.kind >= crash {
 			s.Injected[next.kind.fault()]++

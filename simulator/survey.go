@@ -23,7 +23,7 @@ type habits struct {
 func (m *model) survey() error {
 	m.lease, m.takeover = m.ttl, m.ttl
 	m.forgetProcesses()
-	if err := m.forgetRedis(); err != nil {
+	if err := m.newRedis(); err != nil {
 		return err
 	}
 	held, err := m.surveyAlone()
@@ -36,7 +36,7 @@ func (m *model) survey() error {
 	for _, key := range held {
 		m.lockKeys = append(m.lockKeys, store.Pattern(key.Name))
 	}
-	return m.forgetRedis()
+	return m.newRedis()
 }
 
 // surveyAlone returns the keys that may stand for the lock: those that a lone

@@ -19,6 +19,7 @@ type engine struct {
 	mini   *miniredis.Miniredis
 	peer   *server.Peer
 	output strings.Builder
+	loaded []Key // what mini holds
 }
 
 // epoch is where the virtual clock of testing/synctest starts.
@@ -40,36 +41,61 @@ func newEngine(hook server.Hook) (*engine, error) {
 	return e, conn.Close()
 }
 
-func (e *engine) load(keys []Key, now time.Duration) error {
-	e.mini.FlushAll()
+// load makes miniredis hold keys, writing only those that differ from what it has.
+func (e *engine) load(keys []Key, now time.Duration) (err error) {
 	e.mini.SetTime(epoch.Add(now))
-	for _, key := range keys {
-		var err error
-		switch key.Type {
-		case "string":
-			err = e.mini.Set(key.Name, key.Items[0])
-		case "hash":
-			e.mini.HSet(key.Name, key.Items...)
-		case "list":
-			_, err = e.mini.Push(key.Name, key.Items...)
-		case "set":
+	old := e.loaded
+	for i := range keys {
+		key := &keys[i]
+		for ; len(old) > 0 && old[0].Name < key.Name; old = old[1:] {
+			e.mini.Del(old[0].Name)
+		}
+		var was Key
+		if len(old) > 0 && old[0].Name == key.Name {
+			was, old = old[0], old[1:]
+		}
+		if was.Type != key.Type || !slices.Equal(was.Items, key.Items) || was.TTL > 0 && key.TTL == 0 {
+			err, was.TTL = errors.Join(err, e.write(key)), 0
+		}
+		if was.TTL != key.TTL {
+			e.markTTL(key)
+		}
+		if key.Type == "set" {
 			e.mini.Seed(1) // for SPOP
-			_, err = e.mini.SetAdd(key.Name, key.Items...)
-		case "zset":
-			for pair := range slices.Chunk(key.Items, 2) {
-				score, parseErr := strconv.ParseFloat(pair[1], 64)
-				_, addErr := e.mini.ZAdd(key.Name, score, pair[0])
-				err = errors.Join(err, parseErr, addErr)
-			}
-		}
-		if err != nil {
-			return err
-		}
-		if key.TTL > 0 {
-			e.mini.SetTTL(key.Name, key.TTL+untouched)
 		}
 	}
-	return nil
+	for _, key := range old {
+		e.mini.Del(key.Name)
+	}
+	e.loaded = keys
+	return err
+}
+
+func (e *engine) write(key *Key) (err error) {
+	e.mini.Del(key.Name)
+	switch key.Type {
+	case "string":
+		err = e.mini.Set(key.Name, key.Items[0])
+	case "hash":
+		e.mini.HSet(key.Name, key.Items...)
+	case "list":
+		_, err = e.mini.Push(key.Name, key.Items...)
+	case "set":
+		_, err = e.mini.SetAdd(key.Name, key.Items...)
+	case "zset":
+		for pair := range slices.Chunk(key.Items, 2) {
+			score, parseErr := strconv.ParseFloat(pair[1], 64)
+			_, addErr := e.mini.ZAdd(key.Name, score, pair[0])
+			err = errors.Join(err, parseErr, addErr)
+		}
+	}
+	return err
+}
+
+func (e *engine) markTTL(key *Key) {
+	if key.TTL > 0 {
+		e.mini.SetTTL(key.Name, key.TTL+untouched)
+	}
 }
 
 func (e *engine) run(args ...string) string {
@@ -93,10 +119,12 @@ func (e *engine) runWithoutBlocking(args []string) string {
 	return reply
 }
 
-// read returns a key as miniredis holds it now, its TTL still marked.
+// read returns a key as miniredis holds it now, its TTL still marked. The
+// Type of a key that does not exist is empty.
 func (e *engine) read(name string) (key Key, err error) {
 	key = Key{Name: name, Type: e.mini.Type(name), TTL: e.mini.TTL(name)}
 	switch key.Type {
+	case "":
 	case "string":
 		key.Items = make([]string, 1)
 		key.Items[0], err = e.mini.Get(name)

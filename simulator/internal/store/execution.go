@@ -6,9 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 
-	"example.com/locklab/simulator/internal/judge"
 	"example.com/locklab/simulator/internal/resp"
 	"example.com/locklab/simulator/internal/token"
 	"github.com/alicebob/miniredis/v2/server"
@@ -22,6 +20,7 @@ type execution struct {
 	redis   *Redis
 	request Request
 	next    *State
+	named   []string // every argument since the last save; the keys are among them
 	result  Result
 	err     error
 }
@@ -157,6 +156,10 @@ func (x *execution) intercept(peer *server.Peer, name string, args []string) (an
 			return true
 		}
 		x.fail(lacks("PUBSUB " + strings.Join(args, " ")))
+	case "FLUSHALL", "FLUSHDB":
+		for _, key := range x.next.Keys {
+			x.named = append(x.named, key.Name)
+		}
 	case "TIME", "EXPIREAT", "PEXPIREAT", "EXPIRETIME", "PEXPIRETIME":
 		x.result.ReadClock = true
 	case "SELECT", "SWAPDB", "MOVE", "HEXPIRE", "HPEXPIRE", "HSETEX":
@@ -164,6 +167,9 @@ func (x *execution) intercept(peer *server.Peer, name string, args []string) (an
 	}
 	if !x.redis.engine.mini.Server().IsRegisteredCommand(name) {
 		x.fail(lacks(name))
+	}
+	if !strings.HasPrefix(name, "EVAL") {
+		x.named = append(x.named, args...)
 	}
 	x.checkOptions(name, args)
 	return false
@@ -184,71 +190,4 @@ func (x *execution) checkOptions(name string, args []string) {
 			x.fail(fmt.Errorf("the lock behaves differently on replay: the TTL in its %s is random. Fix the jitter", name))
 		}
 	}
-}
-
-// save reads the keys back from the engine, and judges what worker did to them.
-func (x *execution) save(worker int) {
-	before := &State{Keys: x.next.Keys}
-	x.next.Keys = nil
-	for _, name := range x.redis.engine.mini.Keys() {
-		key, err := x.redis.engine.read(name)
-		x.fail(err)
-		old := before.Key(name)
-		effect := effectOn(old, &key)
-		if old != nil {
-			key.Lock, key.Claim = old.Lock, old.Claim
-		} else {
-			key.Lock, key.Claim = slices.Contains(x.redis.lockKeys, Pattern(name)), judge.Unclaimed
-		}
-		x.changed(&key, effect, worker)
-		x.next.Keys = append(x.next.Keys, key)
-	}
-	for _, old := range before.Keys {
-		if x.next.Key(old.Name) == nil {
-			x.changed(&old, judge.Removed, worker)
-		}
-	}
-}
-
-// effectOn compares a key with what it was, and takes the mark off its TTL.
-func effectOn(old, key *Key) judge.Effect {
-	marked := key.TTL
-	key.TTL = key.TTL.Truncate(time.Millisecond)
-	switch {
-	case old == nil:
-		return judge.Created
-	case old.Type != key.Type || !slices.Equal(old.Items, key.Items):
-		return judge.Rewritten
-	case marked != old.TTL+untouched && (marked != 0 || old.TTL != 0):
-		return judge.Renewed
-	}
-	return judge.Untouched
-}
-
-func (x *execution) changed(key *Key, effect judge.Effect, worker int) {
-	if effect == judge.Untouched {
-		return
-	}
-	x.next.touch(key.Name)
-	if !key.Lock {
-		return
-	}
-	named := key.named()
-	// A token that serves a whole process stands for whichever caller sends it.
-	if at := slices.Index(named, x.request.Sibling); at >= 0 && len(named) == 1 && x.carries(x.request.Sibling) && !x.carries(worker) {
-		named[at] = worker
-	}
-	change := judge.Change{Worker: worker, Releasing: x.request.Releasing && worker == x.request.Worker, Effect: effect, Named: named}
-	claim, offence := key.Claim.After(change)
-	// One goroutine may renew for all callers of its process.
-	onBehalf := offence == judge.ForeignRenew && key.Claim.Owner == x.request.Sibling && x.carries(key.Claim.Owner)
-	if offence != judge.NoOffence && !onBehalf {
-		x.result.Wrongs = append(x.result.Wrongs, Wrong{offence, worker, key.Claim.Owner})
-	}
-	key.Claim = claim
-}
-
-// carries tells whether the request holds a token that worker made.
-func (x *execution) carries(worker int) bool {
-	return slices.ContainsFunc(token.In(slices.Concat(x.request.Commands...)...), func(t token.Token) bool { return t.Owner == worker+1 })
 }

@@ -53,6 +53,10 @@ func (r *Redis) Empty() *State { return r.intern(&State{}) }
 // Bytes estimates the memory that the remembered states take.
 func (r *Redis) Bytes() int { return r.bytes }
 
+// Forget drops the remembered states. States in use stay valid, but are no
+// longer one pointer with their equals.
+func (r *Redis) Forget() { r.states, r.bytes = map[string]*State{}, 0 }
+
 // Request is one command, or a transaction from MULTI to EXEC.
 type Request struct {
 	Client    Client
@@ -79,7 +83,7 @@ type Wrong struct {
 
 // Execute runs a request. Nothing comes between the commands of a transaction.
 func (r *Redis) Execute(s *State, request Request) (Result, error) {
-	x := &execution{redis: r, request: request, next: s.draft()}
+	x := &execution{redis: r, request: request, next: &State{Keys: s.Keys, Sessions: slices.Clone(s.Sessions), scripts: s.scripts}}
 	r.current = x
 	if !slices.ContainsFunc(request.Commands, func(c []string) bool { return strings.HasPrefix(c[0], "EVAL") }) {
 		return x.run()

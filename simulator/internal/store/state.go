@@ -76,13 +76,23 @@ func (s *State) OwnedBy(worker int) bool {
 }
 
 // Mentions lists the workers that the state knows of, in the order of first mention.
-func (s *State) Mentions() []int { return s.mentions }
+func (s *State) Mentions() []int {
+	if s.mentions == nil {
+		s.mentions = s.findMentions()
+	}
+	return s.mentions
+}
+
+// CanExpire tells whether a lock key has a TTL.
+func (s *State) CanExpire() bool { return slices.ContainsFunc(s.Keys, Key.expirable) }
+
+func (k Key) expirable() bool { return k.Lock && k.TTL > 0 }
 
 // NextEvent returns the time until a lock expires or a blocked command times
 // out, or limit if that is sooner.
 func (s *State) NextEvent(limit time.Duration) time.Duration {
 	for i := range s.Keys {
-		if key := &s.Keys[i]; key.Lock && key.TTL > 0 {
+		if key := &s.Keys[i]; key.expirable() {
 			limit = min(limit, key.TTL)
 		}
 	}
@@ -113,15 +123,18 @@ func (s *State) draft() *State {
 
 // Key returns the key with a name, or nil.
 func (s *State) Key(name string) *Key {
-	if i, ok := slices.BinarySearchFunc(s.Keys, name, func(k Key, name string) int { return cmp.Compare(k.Name, name) }); ok {
+	if i, ok := findKey(s.Keys, name); ok {
 		return &s.Keys[i]
 	}
 	return nil
 }
 
+func findKey(keys []Key, name string) (at int, found bool) {
+	return slices.BinarySearchFunc(keys, name, func(k Key, name string) int { return cmp.Compare(k.Name, name) })
+}
+
 // intern turns a draft into the one State with its contents.
 func (r *Redis) intern(s *State) *State {
-	slices.SortFunc(s.Keys, func(a, b Key) int { return cmp.Compare(a.Name, b.Name) })
 	s.Sessions = slices.DeleteFunc(s.Sessions, func(s Session) bool { return s.empty() })
 	slices.SortStableFunc(s.Sessions, func(a, b Session) int {
 		if a.blocked != nil || b.blocked != nil {
@@ -134,9 +147,9 @@ func (r *Redis) intern(s *State) *State {
 	if known, ok := r.states[string(encoded)]; ok {
 		return known
 	}
-	s.ID, s.mentions = uint32(len(r.states)), s.findMentions()
+	s.ID = uint32(len(r.states))
 	r.states[string(encoded)] = s
-	r.bytes += 3*len(encoded) + 512
+	r.bytes += 2*len(encoded) + 128*len(s.Keys) + 256*len(s.Sessions) + 256
 	return s
 }
 
@@ -155,22 +168,21 @@ func (s *State) encode(b []byte) []byte {
 			}
 		}
 	}
-	flag := map[bool]int{true: 1}
 	numbers(len(s.Keys))
 	for _, k := range s.Keys {
 		texts([]string{k.Name, k.Type}, k.Items)
-		numbers(int(k.TTL.Milliseconds()), k.Claim.Owner, k.Claim.Writer, flag[k.Claim.Taken])
+		numbers(int(k.TTL.Milliseconds()), k.Claim.Owner, k.Claim.Writer, count(k.Claim.Taken))
 	}
 	texts(s.scripts)
 	for _, c := range s.Sessions {
 		texts(c.Inbox, c.watched, c.channels, c.patterns, c.blocked)
-		numbers(c.Worker, c.Session, flag[c.dirty], c.blockedBy, int(c.timeout.Milliseconds()))
+		numbers(c.Worker, c.Session, count(c.dirty), c.blockedBy, int(c.timeout.Milliseconds()))
 	}
 	return b
 }
 
 func (s *State) findMentions() []int {
-	var workers []int
+	workers := []int{}
 	for _, k := range s.Keys {
 		workers = append(workers, k.Claim.Owner, k.Claim.Writer)
 		for _, t := range token.In(append([]string{k.Name}, k.Items...)...) {

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -51,7 +52,7 @@ func (r *Redis) Pass(s *State, d time.Duration) *State {
 // Expire removes the lock keys that have a TTL.
 func (r *Redis) Expire(s *State) *State {
 	return r.remember(s, transition{kind: 'x'}, func(next *State) {
-		next.remove(func(k Key) bool { return k.Lock && k.TTL > 0 })
+		next.remove(Key.expirable)
 	})
 }
 
@@ -120,6 +121,7 @@ func (r *Redis) Renumbered(s *State, number []int) *State {
 			k.Claim = judge.Claim{Owner: worker(k.Claim.Owner), Taken: k.Claim.Taken, Writer: worker(k.Claim.Writer)}
 			k.sortItems()
 		}
+		slices.SortFunc(next.Keys, func(a, b Key) int { return cmp.Compare(a.Name, b.Name) })
 		for i := range next.Sessions {
 			c := &next.Sessions[i]
 			c.Worker = worker(c.Worker)
