@@ -37,6 +37,8 @@ func (a *app) commands() []*cobra.Command {
 		a.diffCommand(),
 		a.matrixCommand(),
 		a.stressCommand(),
+		a.cacheCommand(),
+		a.siteCommand(),
 		a.listCommand(),
 	}
 }

@@ -1,0 +1,80 @@
+package site
+
+import "example.com/locklab/simulator"
+
+// level is what the playground offers on one stage. Whether a challenge can be
+// won, and how, is not written here: solve reads it from the graph.
+type level struct {
+	tab        string
+	maxFaults  int
+	faults     []simulator.Fault
+	challenges []challenge
+}
+
+func (l level) bounds() simulator.Bounds {
+	return simulator.Bounds{Workers: 2, MaxFaults: l.maxFaults, Faults: l.faults}
+}
+
+func levelOf(stage string) level {
+	const (
+		deleteTheirs = "Make A delete B’s lock"
+		oversell     = "Oversell the shop"
+		overlap      = "Get both workers into the work at once"
+	)
+	basic := simulator.BasicFaults()
+	// A TTL that runs out on demand would beat any watchdog, and teach nothing.
+	watched := []simulator.Fault{simulator.Crash, simulator.Slow, simulator.Pause}
+
+	// A second fault lets a learner make the work slow and then end its TTL. It
+	// makes a graph up to ten times larger, so only the stages about that have it.
+	return map[string]level{
+		"stage1": {"SETNX", 1, basic, []challenge{{
+			Property: simulator.Deadlock, Goal: "Make B wait for ever",
+			Setting: "SETNX lets one worker in, and DEL lets the next one follow. What could go wrong?",
+			Hint:    "Only the holder deletes the key. Let A take the lock, crash it, let B try, and fast-forward.",
+		}}},
+		"stage2": {"EXPIRE", 1, basic, []challenge{{
+			Property: simulator.Deadlock, Goal: "Make B wait for ever, in spite of the TTL",
+			Setting: "The key now gets a TTL, so the lock of a crashed worker frees itself.",
+			Hint:    "Taking the lock is two commands. Look at the key’s TTL after the first.",
+		}}},
+		"stage3": {"SET NX", 2, basic, []challenge{{
+			Property: simulator.ForeignUnlock, Goal: deleteTheirs,
+			Setting: "One command sets the key and its TTL, so no crash can leave the lock stuck.",
+			Hint:    "DEL does not ask whose key it is. Let A’s TTL run out before A releases, and let B in.",
+		}}},
+		"stage4": {"UUID", 2, basic, []challenge{{
+			Property: simulator.ForeignUnlock, Goal: deleteTheirs + ", in spite of the check",
+			Setting: "Each worker signs the key with its own token, and checks it before the DEL.",
+			Hint:    "The check and the DEL are two commands. Let A pass the check first. What can happen before its DEL?",
+		}}},
+		"stage5": {"Lua", 2, basic, []challenge{{
+			Property: simulator.ForeignUnlock, Goal: deleteTheirs + ", if you can",
+			Setting: "One Lua script checks the token and deletes the key.",
+			Hint:    "Try what beat stage 4. Where is the gap between the check and the DEL now? When you have seen enough, press Solution.",
+		}, {
+			Property: simulator.LostUpdate, Goal: oversell,
+			Setting: "Each worker sells one item, so the stock should fall by two. Make it fall by one.",
+			Hint:    "The script guards the release, not the work. Let both workers read the stock before either writes it.",
+		}}},
+		"stage6": {"Watchdog", 1, watched, []challenge{{
+			Property: simulator.LostUpdate, Goal: oversell + ", in spite of the watchdog",
+			Setting: "A watchdog renews the TTL while the work runs. From here on, only time ends a TTL.",
+			Hint:    "Slow work keeps its lock. But the watchdog lives in the same process as the work: what stops both?",
+		}}},
+		"stage7": {"Fencing", 1, watched, []challenge{{
+			Property: simulator.LostUpdate, Goal: oversell + ", if you can",
+			Setting: "Each grant has a rising number, and the stock refuses one lower than the highest it has seen.",
+			Hint:    "Try what beat stage 6, and watch the late write. When you have seen enough, press Solution.",
+		}, {
+			Property: simulator.Overlap, Goal: overlap,
+			Setting: "Fencing guards the stock. Does it keep a second worker out?",
+			Hint:    "Pause A in the work, and let time pass until its TTL has run out.",
+		}}},
+		"stage8": {"Queue", 1, watched, []challenge{{
+			Property: simulator.Overlap, Goal: overlap,
+			Setting: "Waiters stand in line, and a release hands the lock to the first of them.",
+			Hint:    "The line is fair, but the lock is still a lease. Pause the holder, and let time pass.",
+		}}},
+	}[stage]
+}

@@ -1,0 +1,45 @@
+package site
+
+import (
+	"fmt"
+
+	"example.com/locklab/simulator"
+)
+
+// cell is the verdict of a complete search on one stage under one fault.
+type cell struct {
+	Fault    simulator.Fault `json:"fault"`
+	Meaning  string          `json:"meaning"`
+	Bounds   string          `json:"bounds"`
+	States   int             `json:"states"`
+	Failures []failure       `json:"failures"`
+}
+
+type failure struct {
+	Property simulator.Property `json:"property"`
+	Trace    int                `json:"trace"`
+}
+
+func matrixBounds() simulator.Bounds {
+	return simulator.Bounds{Workers: 2, MaxFaults: 1, Faults: append([]simulator.Fault{simulator.None}, simulator.AllFaults()...)}
+}
+
+func (d *data) cells(stage string, row []simulator.Report) ([]cell, error) {
+	var cells []cell
+	for i, fault := range matrixBounds().Faults {
+		report := row[i]
+		if !report.Complete {
+			return nil, fmt.Errorf("the search under %s was cut short: %s", fault, report.Stopped)
+		}
+		c := cell{fault, fault.Meaning(), report.Bounds.String(), report.States, []failure{}}
+		for _, v := range report.Violations {
+			c.Failures = append(c.Failures, failure{v.Property, d.trace(stage, v.Trace)})
+		}
+		cells = append(cells, c)
+	}
+	return cells, nil
+}
+
+// MatrixBounds and Properties fill the matrix's legend.
+func (*page) MatrixBounds() string             { return matrixBounds().String() }
+func (*page) Properties() []simulator.Property { return simulator.AllProperties() }

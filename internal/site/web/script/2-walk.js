@@ -1,0 +1,89 @@
+// A walk along the graph that the simulator charted. Nothing here knows what a lock or Redis does.
+
+class Walk {
+  taken = []; // edges, from the start
+  ahead = []; // edges that redo takes, the next one first
+
+  constructor(game) {
+    this.game = game;
+  }
+
+  // follow throws a LinkError unless the graph has the whole schedule.
+  static follow(stage, schedule) {
+    const walk = new Walk(stage.game);
+    const start = stage.game.start;
+    const words = schedule.split(/\p{Dash}/u).filter(Boolean);
+    if (words.splice(0, start.split("-").length).join("-").toLowerCase() !== start) {
+      throw new LinkError(`The playground plays schedules that start with ${start}, and this one is ${quote(schedule)}.`);
+    }
+    for (const [i, word] of words.entries()) {
+      const edge = walk.edge(word);
+      if (!edge) {
+        const choices = walk.edges.map((edge) => edge.step).join(", ");
+        throw new LinkError(
+          `Step ${i + 1} of the schedule, ${quote(word)}, cannot be played on stage ${stage.number}: ` +
+            (choices ? `the moves there are ${choices}.` : "the run is over by then."),
+        );
+      }
+      walk.take(edge);
+    }
+    return walk;
+  }
+
+  get node() {
+    return this.taken.at(-1)?.to ?? 0;
+  }
+
+  get scene() {
+    return lab.scenes[this.game.nodes[this.node].scene];
+  }
+
+  get edges() {
+    return this.game.nodes[this.node].edges.map(([move, to]) => ({ ...lab.moves[move], to }));
+  }
+
+  // steps holds the events of each step so far.
+  get steps() {
+    return this.taken.map((edge) => eventsAt(edge.events));
+  }
+
+  get schedule() {
+    return [this.game.start, ...this.taken.map((edge) => edge.step)].join("-");
+  }
+
+  get faultsLeft() {
+    return this.game.maxFaults - this.taken.filter((edge) => edge.fault).length;
+  }
+
+  edge(word) {
+    return this.edges.find((edge) => edge.step.toLowerCase() === word.toLowerCase());
+  }
+
+  take(edge) {
+    this.ahead = this.ahead[0]?.step === edge.step ? this.ahead.slice(1) : [];
+    this.taken.push(edge);
+  }
+
+  undo() {
+    this.ahead.unshift(...this.taken.splice(-1));
+  }
+
+  rewind() {
+    this.ahead.unshift(...this.taken.splice(0));
+  }
+}
+
+const eventsAt = (indexes) => indexes.map((i) => lab.events[i]);
+const findingsOf = (steps) => steps.flat().flatMap((event) => event.findings ?? []);
+const clockAfter = (steps) => steps.flat().reduce((ms, event) => ms + (event.ms ?? 0), 0);
+const replayCommand = (stage, schedule) => `locklab replay ${stage.name} ${schedule}`;
+
+// playLink is the address of a schedule in the playground, if the graph has it.
+function playLink(stage, schedule) {
+  try {
+    Walk.follow(stage, schedule);
+    return `#play/${stage.name}/${schedule}`;
+  } catch (error) {
+    if (!(error instanceof LinkError)) throw error;
+  }
+}

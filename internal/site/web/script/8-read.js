@@ -1,0 +1,46 @@
+// The views for reading: lessons, source files, and two stages side by side.
+
+// The address is #read/PAGE/HEADING. It returns the heading, if one is named.
+function openLesson(name = lab.stages[0].name, heading) {
+  const articles = findAll("#read-view article");
+  const article = articles.find((article) => article.dataset.page === name);
+  if (!article) throw new LinkError(`There is no lesson named ${quote(name)}.`);
+  for (const other of articles) other.hidden = other !== article;
+  markCurrent(findAll("#read-view nav a"), (link) => link.hash === `#read/${name}`);
+  for (const figure of findAll("figure[data-trace]:empty", article)) {
+    const trace = lab.traces[figure.dataset.trace];
+    fill(figure, timeline(trace.workers, trace.steps.map(eventsAt)), el("figcaption", { class: "replay" }, traceCaption(trace)));
+  }
+  return document.getElementById(`read/${name}/${heading}`);
+}
+
+// The address is #source/PATH.
+function openSource(...names) {
+  const path = names.join("/");
+  fill(find("#source-view .code"), sourceLines(path).map((line, i) => codeRow(i + 1, line)));
+  fill(find("#source-view h1"), path);
+}
+
+const comparePickers = findAll("#compare-view select");
+
+// The address is #compare/STAGE/STAGE.
+function openCompare(leftName = lab.stages[0].name, rightName = lab.stages[1].name) {
+  const pair = [stageNamed(leftName), stageNamed(rightName)];
+  const lines = pair.map((stage) => sourceLines(stage.file));
+  const half = (number, side, changed) => {
+    if (!number) return el("div", { class: `row blank side-${side}` });
+    const row = codeRow(number, lines[side][number - 1]);
+    row.prepend(el("span", { class: "sign" }, changed && "−+"[side]));
+    row.classList.add(`side-${side}`, changed ? ["removed", "added"][side] : "same");
+    return row;
+  };
+  const rows = pair[0].diffs[pair[1].name].flatMap(({ left, right, changed }) => [half(left, 0, changed), half(right, 1, changed)]);
+  fill(find("#compare-view .diff"), rows);
+
+  for (const [side, stage] of pair.entries()) comparePickers[side].value = stage.name;
+  for (const row of findAll("#compare-view tbody tr")) row.hidden = !pair.some((stage) => stage.name === row.dataset.stage);
+}
+
+for (const picker of comparePickers) {
+  picker.addEventListener("change", () => (location.hash = `#compare/${comparePickers.map(({ value }) => value).join("/")}`));
+}

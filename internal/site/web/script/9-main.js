@@ -1,0 +1,89 @@
+// Addresses, shortcuts and the theme. What follows # names a view and its arguments.
+
+const views = new Map([
+  ["play", { open: openPlay, tab: "play" }],
+  ["read", { open: openLesson, tab: "read" }],
+  ["source", { open: openSource, tab: "read" }],
+  ["compare", { open: openCompare, tab: "compare" }],
+  ["matrix", { open() {}, tab: "matrix" }],
+  ["story", { open: openStory, tab: "matrix" }],
+]);
+
+function showView(name) {
+  const view = document.getElementById(`${name}-view`);
+  for (const other of findAll("main > section")) other.hidden = other !== view;
+  markCurrent(findAll("header nav a"), (link) => link.hash === `#${views.get(name)?.tab}`);
+  return view;
+}
+
+function openAddress(address) {
+  const [name = "play", ...args] = address.split("/").filter(Boolean).map(decode);
+  if (!views.has(name)) throw new LinkError(`This page has no part named ${quote(name)}.`);
+  const before = find("main > section:not([hidden])");
+  try {
+    // Shown first, because hidden boxes cannot be scrolled.
+    const view = showView(name);
+    arrive(view, views.get(name).open(...args));
+  } catch (error) {
+    if (before) showView(before.id.replace("-view", ""));
+    throw error;
+  }
+}
+
+function decode(word) {
+  try {
+    return decodeURIComponent(word);
+  } catch {
+    throw new LinkError(`The link is damaged at ${quote(word)}.`);
+  }
+}
+
+// arrive moves the focus to the view's heading, unless it is on something in the view already.
+function arrive(view, target) {
+  const title = findAll("h1", view).find((title) => title.checkVisibility());
+  document.title = `${title.textContent} · locklab`;
+  const focused = document.activeElement;
+  if (target || !view.contains(focused) || !focused.checkVisibility()) {
+    const heading = target ?? title;
+    heading.tabIndex = -1;
+    heading.focus({ preventScroll: true });
+  }
+  if (target) target.scrollIntoView();
+  else scrollTo(0, 0);
+}
+
+function route() {
+  try {
+    openAddress(location.hash.slice(1));
+  } catch (error) {
+    if (!(error instanceof LinkError)) throw error;
+    fill(find("#error-view [role=alert]"), error.message);
+    arrive(showView("error"));
+  }
+}
+
+addEventListener("keydown", (event) => {
+  if (event.ctrlKey || event.metaKey || event.altKey || event.target.matches("input, select")) return;
+  const button = findAll("[aria-keyshortcuts]").find(
+    (button) => button.getAttribute("aria-keyshortcuts").toLowerCase() === event.key.toLowerCase() && button.checkVisibility(),
+  );
+  if (!button) return;
+  event.preventDefault();
+  button.focus({ preventScroll: true });
+  button.click();
+});
+
+function setTheme(theme) {
+  document.documentElement.dataset.theme = theme;
+  memory.set("theme", theme);
+}
+
+find("#theme").addEventListener("click", () => {
+  const dark = matchMedia("(prefers-color-scheme: dark)").matches;
+  const now = document.documentElement.dataset.theme ?? (dark ? "dark" : "light");
+  setTheme(now === "dark" ? "light" : "dark");
+});
+if (memory.get("theme")) setTheme(memory.get("theme"));
+
+addEventListener("hashchange", route);
+route();
