@@ -33,14 +33,6 @@ var moveWords = []string{
 
 func (k moveKind) hasWorker() bool { return k != tick && k != playOn && k != expire && k != failover }
 
-// workerName is A to Z, then W27 and so on.
-func workerName(i int) string {
-	if i >= 26 {
-		return "W" + strconv.Itoa(i+1)
-	}
-	return string(rune('A' + i))
-}
-
 func (m move) String() string {
 	word := moveWords[m.kind]
 	if m.kind.hasWorker() {

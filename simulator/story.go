@@ -1,17 +1,14 @@
 package simulator
 
 import (
-	"fmt"
 	"slices"
-	"strconv"
-	"strings"
 	"time"
 
 	"example.com/locklab/simulator/internal/judge"
 	"example.com/locklab/simulator/internal/process"
-	"example.com/locklab/simulator/internal/resp"
 	"example.com/locklab/simulator/internal/store"
 	"example.com/locklab/simulator/internal/token"
+	"example.com/locklab/simulator/internal/words"
 )
 
 // story puts a run into words. Its methods do nothing on a nil story.
@@ -55,10 +52,7 @@ func (s *story) add(w *world, worker int, e Event) {
 func keysOf(redis *store.State) []Key {
 	keys := []Key{}
 	for _, k := range redis.Keys {
-		key := Key{Name: spell(k.Name), Value: spellAll(k.Items), TTL: k.TTL, Lock: k.Lock}
-		if k.Type != "string" {
-			key.Value = "[" + key.Value + "]"
-		}
+		key := Key{Name: spell(k.Name), Value: spell(words.Value(k.Type, k.Items)), TTL: k.TTL, Lock: k.Lock}
 		if k.Claim.Owner != judge.Nobody {
 			key.Owner = workerName(k.Claim.Owner)
 		}
@@ -67,55 +61,22 @@ func keysOf(redis *store.State) []Key {
 	return keys
 }
 
+func workerName(i int) string { return words.Worker(i) }
+
 // spell names tokens after their workers, and escapes what a terminal cannot show.
 func spell(text string) string {
-	text = token.Spell(text, func(t token.Token) string {
-		if t.Index == 1 {
-			return workerName(t.Owner - 1)
-		}
-		return workerName(t.Owner-1) + strconv.Itoa(t.Index)
-	})
-	quoted := strconv.Quote(text)
-	return strings.NewReplacer(`\"`, `"`, `\\`, `\`).Replace(quoted[1 : len(quoted)-1])
+	return words.Escape(token.Spell(text, func(t token.Token) string { return words.Token(t.Owner-1, t.Index) }))
 }
 
-func spellAll(texts []string) string { return spell(strings.Join(texts, " ")) }
-
-var commandOptions = []string{"nx", "xx", "px", "ex", "pxat", "exat", "get", "keepttl", "gt", "lt"}
-
-func spellCommands(commands [][]string) string {
-	var spelt []string
-	for _, command := range commands {
-		args := slices.Clone(command)
-		switch {
-		case strings.HasPrefix(args[0], "EVAL") && len(args) > 2:
-			args = append([]string{"EVAL", "script"}, args[3:]...)
-		case args[0] == "SCRIPT" && len(args) > 1:
-			args = []string{"SCRIPT", strings.ToUpper(args[1])}
-		case args[0] == "SET" || strings.Contains(args[0], "EXPIRE"):
-			for i := 3; i < len(args); i++ {
-				if slices.Contains(commandOptions, args[i]) {
-					args[i] = strings.ToUpper(args[i])
-				}
-			}
-		}
-		spelt = append(spelt, spellAll(args))
-	}
-	return strings.Join(spelt, "; ")
-}
+func spellCommands(commands [][]string) string { return spell(words.Commands(commands)) }
 
 func (s *story) served(w *world, i int, request *process.Request, a *answer, lost bool) {
 	if s == nil {
 		return
 	}
-	// miniredis appends a stack trace to a script's error.
-	reply, _, _ := strings.Cut(resp.Format(a.Reply), " stack traceback:")
-	if a.Reply == "" {
-		reply = "(blocks)"
-	}
-	s.add(w, i, Event{Kind: EventCommand, Text: spellCommands(a.commands), Reply: spell(reply), Source: Source(request.Source)})
+	s.add(w, i, Event{Kind: EventCommand, Text: spellCommands(a.commands), Reply: spell(words.Reply(a.Reply)), Source: Source(request.Source)})
 	if lost {
-		s.add(w, i, Event{Kind: EventFault, Fault: LostReply, Text: "the reply is lost"})
+		s.add(w, i, Event{Kind: EventFault, Fault: LostReply, Text: words.ReplyLost})
 	}
 }
 
@@ -129,53 +90,33 @@ func (s *story) delivered(w *world, i int, message string, lost bool) {
 	if s == nil {
 		return
 	}
-	if text := spell(resp.Format(message)); lost {
-		s.add(w, i, Event{Kind: EventFault, Fault: LostReply, Text: "misses " + text})
+	if text := spell(words.Message(message, lost)); lost {
+		s.add(w, i, Event{Kind: EventFault, Fault: LostReply, Text: text})
 	} else {
-		s.add(w, i, Event{Kind: EventMessage, Text: "receives " + text})
+		s.add(w, i, Event{Kind: EventMessage, Text: text})
 	}
 }
 
 func (s *story) entered(w *world, i int) {
-	if s == nil {
-		return
+	if s != nil {
+		s.add(w, i, Event{Kind: EventEnter, Text: words.Entered(w.workers[i].sale)})
 	}
-	sale := w.workers[i].sale
-	text := fmt.Sprintf("starts work: reads stock %d", sale.Read)
-	if sale.Fenced {
-		fence := strconv.FormatInt(sale.Fence, 10)
-		if len(fence) > 12 { // made from a clock: only the end differs
-			fence = "..." + fence[len(fence)-7:]
-		}
-		text += ", fence " + fence
-	}
-	s.add(w, i, Event{Kind: EventEnter, Text: text})
 }
 
 func (s *story) sold(w *world, i int, outcome judge.Outcome) {
-	if s == nil {
-		return
+	if s != nil {
+		s.add(w, i, Event{Kind: EventLeave, Text: words.Left(outcome, w.stock.Left)})
 	}
-	text := fmt.Sprintf("ends work: writes stock %d", w.stock.Left)
-	if outcome == judge.Refused {
-		text = "ends work: the stock refuses its stale fence"
-	}
-	s.add(w, i, Event{Kind: EventLeave, Text: text})
 }
 
 func (w *world) errorText(i int, caller *process.Caller) string {
-	return spell(strings.ReplaceAll(token.Rename(caller.Err, w.namesOf(w.leader(i)).public), "\n", "; "))
+	return token.Rename(caller.Err, w.namesOf(w.leader(i)).public)
 }
 
 func (s *story) returned(w *world, i int, caller *process.Caller) {
-	if s == nil {
-		return
+	if s != nil {
+		s.add(w, i, Event{Kind: EventReturn, Text: spell(words.Returned(w.errorText(i, caller)))})
 	}
-	text := "returns"
-	if caller.Err != "" {
-		text += ": " + w.errorText(i, caller)
-	}
-	s.add(w, i, Event{Kind: EventReturn, Text: text})
 }
 
 func (s *story) refusals(w *world, leader int, before, after *process.State) {
@@ -184,7 +125,7 @@ func (s *story) refusals(w *world, leader int, before, after *process.State) {
 	}
 	for n := range w.callers(leader) {
 		if caller := &after.Callers[n]; caller.Refusals > before.Callers[n].Refusals {
-			text := strings.TrimSuffix("gives up for now: "+w.errorText(leader+n, caller), ": ")
+			text := spell(words.GaveUp(w.errorText(leader+n, caller)))
 			s.add(w, leader+n, Event{Kind: EventGiveUp, Text: text})
 		}
 	}
@@ -219,11 +160,8 @@ func (s *story) passed(w *world, d time.Duration, before *store.State) {
 	if s == nil {
 		return
 	}
-	text := d.String() + " pass"
-	if slices.ContainsFunc(before.Keys, func(k store.Key) bool { return k.Lock && w.redis.Key(k.Name) == nil }) {
-		text += ": the TTL runs out"
-	}
-	s.add(w, judge.Nobody, Event{Kind: EventTime, Text: text})
+	expired := slices.ContainsFunc(before.Keys, func(k store.Key) bool { return k.Lock && w.redis.Key(k.Name) == nil })
+	s.add(w, judge.Nobody, Event{Kind: EventTime, Text: words.Passed(d, expired)})
 }
 
 // markRetries notes where a wait has gone on for a TTL: a reader has seen enough of it.
@@ -238,10 +176,10 @@ func (s *story) foldRetries(w *world) {
 	if s == nil {
 		return
 	}
-	text := "nobody gets in"
+	text := words.NobodyIn
 	if s.retries > 0 {
 		s.events = s.events[:s.retries]
-		text = fmt.Sprintf("%v more pass: %s", w.now-s.events[s.retries-1].At, text)
+		text = words.PassedInVain(w.now - s.events[s.retries-1].At)
 	}
 	s.add(w, judge.Nobody, Event{Kind: EventTime, Text: text})
 }

@@ -72,6 +72,21 @@ func (c Claim) After(change Change) (Claim, Offence) {
 	return next, offence
 }
 
+// AfterShared is After for a worker that may share its process with sibling.
+// carries tells whether the command holds a token that a worker made.
+func (c Claim) AfterShared(change Change, sibling int, carries func(worker int) bool) (Claim, Offence) {
+	// A token that serves a whole process stands for whichever caller sends it.
+	if len(change.Named) == 1 && change.Named[0] == sibling && carries(sibling) && !carries(change.Worker) {
+		change.Named = []int{change.Worker}
+	}
+	next, offence := c.After(change)
+	// One goroutine may renew for all callers of its process.
+	if offence == ForeignRenew && c.Owner == sibling && carries(sibling) {
+		offence = NoOffence
+	}
+	return next, offence
+}
+
 func (c Claim) written(change Change) Claim {
 	me := change.Worker
 	switch {

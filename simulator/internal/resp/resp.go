@@ -70,6 +70,21 @@ func CutCommand(data string) (args []string, rest string, ok bool) {
 	return args, rest, true
 }
 
+// Command encodes a command.
+func Command(args ...string) string {
+	items := make([]string, len(args))
+	for i, arg := range args {
+		items[i] = Bulk(arg)
+	}
+	return Array(items...)
+}
+
+// Cut cuts the first reply or message off data, which holds only whole ones.
+func Cut(data string) (first, rest string) {
+	_, rest = format(data, 1)
+	return data[:len(data)-len(rest)], rest
+}
+
 // Map rewrites every string and number in data.
 func Map(data string, rewrite func(string) string) string {
 	var out strings.Builder
