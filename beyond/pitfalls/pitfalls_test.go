@@ -6,7 +6,11 @@ import (
 	"example.com/locklab/beyond/stage6_watchdog"
 	"example.com/locklab/internal/lessontest"
 	"example.com/locklab/simulator"
+	"example.com/locklab/simulator/locktest"
 	"example.com/locklab/stage1_setnx"
+	"example.com/locklab/stage2_expire"
+	"example.com/locklab/stage3_atomic"
+	"example.com/locklab/stage4_uuid"
 	"example.com/locklab/stage5_lua"
 	"github.com/stretchr/testify/assert"
 )
@@ -34,6 +38,9 @@ func TestPitfalls(t *testing.T) {
 			t.Parallel()
 			lessontest.Breaks(t, p.newLock, p.fault, p.breaks)
 			lessontest.Prevents(t, p.cure, p.fault, p.breaks)
+			verdict, err := locktest.Judge(t.Context(), p.newLock, locktest.Faults(p.fault))
+			assert.NoError(t, err)
+			assert.NotEmpty(t, verdict.Failures, "locktest must not tolerate it")
 			if p.fault != simulator.None {
 				// Why such locks reach production: they work until the fault strikes.
 				lessontest.Prevents(t, p.newLock, simulator.None)
@@ -57,4 +64,16 @@ func TestTakingByScriptEqualsSetNX(t *testing.T) {
 	t.Parallel()
 	faults := append(simulator.AllFaults(), simulator.None)
 	assert.Equal(t, lessontest.Verdicts(t, stage5_lua.New, faults...), lessontest.Verdicts(t, TakeByScript, faults...))
+}
+
+// The last table of docs/pitfalls.md.
+func TestStagesBreakAsReported(t *testing.T) {
+	t.Parallel()
+	lessontest.Breaks(t, stage2_expire.New, simulator.Crash, simulator.Deadlock)
+	lessontest.Breaks(t, stage3_atomic.New, simulator.Slow, simulator.ForeignUnlock)
+	lessontest.Breaks(t, stage4_uuid.New, simulator.Pause, simulator.ForeignUnlock)
+	lessontest.Breaks(t, stage5_lua.New, simulator.LostReply, simulator.Stall)
+	lessontest.Breaks(t, stage5_lua.New, simulator.Failover, simulator.Overlap)
+	assert.Subset(t, lessontest.Verdicts(t, stage6_watchdog.New, simulator.Pause)[simulator.Pause],
+		[]simulator.Property{simulator.Overlap, simulator.LostUpdate})
 }

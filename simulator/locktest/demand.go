@@ -16,9 +16,7 @@ type Option func(*demand) error
 // Workers sets how many workers contend for the lock; the default is 2.
 func Workers(n int) Option {
 	return func(d *demand) error {
-		if d.bounds.Workers = n; n < 2 {
-			return fmt.Errorf("a lock needs at least 2 workers to be tested, got %d", n)
-		}
+		d.bounds.Workers = n
 		return nil
 	}
 }
@@ -45,6 +43,14 @@ func TTL(ttl time.Duration) Option {
 	return func(d *demand) error {
 		d.bounds.TTL = ttl
 		return nil
+	}
+}
+
+// Within replaces all the bounds, for those that have no option of their own.
+func Within(bounds simulator.Bounds) Option {
+	return func(d *demand) error {
+		d.bounds = bounds
+		return Faults(bounds.Faults...)(d)
 	}
 }
 
@@ -108,6 +114,9 @@ func newDemand(options []Option) (demand, error) {
 	var err error
 	for _, option := range append(defaults, options...) {
 		err = errors.Join(err, option(&d))
+	}
+	if d.bounds.Workers < 2 {
+		err = errors.Join(err, fmt.Errorf("a lock needs at least 2 workers to be tested, got %d", d.bounds.Workers))
 	}
 	return d, err
 }

@@ -1,6 +1,7 @@
 package locktest
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -39,7 +40,6 @@ func Judge(ctx context.Context, newLock simulator.NewLock, options ...Option) (V
 	if err != nil {
 		return v, fmt.Errorf("the lock cannot be judged: %w", err)
 	}
-	v.Bounds.Layout = reports[0].Bounds.Layout
 	for _, report := range reports {
 		if err := v.add(d, report); err != nil {
 			return v, err
@@ -84,6 +84,7 @@ func (v *Verdict) add(d demand, report simulator.Report) error {
 			v.Tolerated[property] = append(v.Tolerated[property], report.Bounds.Faults[0])
 		}
 	}
+	v.Bounds.Layout = cmp.Or(v.Bounds.Layout, report.Bounds.Layout) // a search may have left one out
 	for _, note := range report.Notes {
 		if !slices.Contains(v.Notes, note) {
 			v.Notes = append(v.Notes, note)

@@ -83,8 +83,8 @@ func TestOptionsMoveTheLine(t *testing.T) {
 	}
 }
 
-// skipsReleaseTwiceHurt is stage 3, but keeps the lock if its work panics after a cancellation.
-func skipsReleaseTwiceHurt(rdb redis.UniversalClient, ttl time.Duration) lock.Func {
+// needsTwoFaults is stage 3, but keeps the lock if its work panics after a cancellation.
+func needsTwoFaults(rdb redis.UniversalClient, ttl time.Duration) lock.Func {
 	return func(ctx context.Context, key string, work func(context.Context) error) error {
 		if !rdb.SetNX(ctx, key, "111", ttl).Val() {
 			return lock.ErrNotAcquired
@@ -104,8 +104,8 @@ func skipsReleaseTwiceHurt(rdb redis.UniversalClient, ttl time.Duration) lock.Fu
 func TestFaultsOfDifferentKindsMeet(t *testing.T) {
 	t.Parallel()
 	faults := locktest.Faults(simulator.Cancel, simulator.Panic)
-	assert.False(t, check(t, skipsReleaseTwiceHurt, faults).Failed)
-	assert.Contains(t, check(t, skipsReleaseTwiceHurt, faults, locktest.MaxFaults(2)).Output, "Failed: stall under cancel, panic.")
+	assert.False(t, check(t, needsTwoFaults, faults).Failed)
+	assert.Contains(t, check(t, needsTwoFaults, faults, locktest.MaxFaults(2)).Output, "Failed: stall under cancel, panic.")
 }
 
 func TestNoVerdictIsNoPass(t *testing.T) {
@@ -115,7 +115,12 @@ func TestNoVerdictIsNoPass(t *testing.T) {
 	_, err := locktest.Judge(ctx, stage5_lua.New)
 	assert.ErrorContains(t, err, "incomplete")
 
-	result := check(t, func(redis.UniversalClient, time.Duration) lock.Func {
+	tooLarge := simulator.Bounds{Workers: 4, MaxFaults: 2, Faults: []simulator.Fault{simulator.Pause}, MemoryMB: 1}
+	result := check(t, stage5_lua.New, locktest.Within(tooLarge))
+	assert.True(t, result.Failed)
+	assert.Contains(t, result.Output, "incomplete")
+
+	result = check(t, func(redis.UniversalClient, time.Duration) lock.Func {
 		return func(context.Context, string, func(context.Context) error) error { return nil }
 	})
 	assert.True(t, result.Failed)

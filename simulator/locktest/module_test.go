@@ -8,14 +8,15 @@ import (
 	"strings"
 	"testing"
 
-	"example.com/locklab/internal/redistest"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 )
 
 // This follows docs/your-lock.md in a module of its own, with the network off.
 func TestFromAnotherModule(t *testing.T) {
-	redistest.RequireIntegration(t)
+	if os.Getenv("LOCKLAB_INTEGRATION") != "1" {
+		t.Skip("builds another module: set LOCKLAB_INTEGRATION=1 to run it")
+	}
 	root, err := filepath.Abs("../..")
 	require.NoError(t, err)
 	example := os.DirFS(filepath.Join(root, "simulator/locktest/testdata/mylock"))

@@ -1,0 +1,34 @@
+package given
+
+import (
+	"context"
+	"time"
+
+	"example.com/locklab/lock"
+	"github.com/redis/go-redis/v9"
+)
+
+// WithFencing returns a lock whose take also gives a fencing number, or 0 if the
+// lock is taken. The work gets the number by lock.WithFence.
+func WithFencing(rdb redis.UniversalClient, ttl time.Duration, take func(context.Context, Mutex) (int64, error)) lock.Func {
+	return func(ctx context.Context, key string, work func(context.Context) error) error {
+		claim := &fenced{take: take}
+		withLock := New(rdb, ttl, func(m Mutex) lock.Mutex {
+			claim.Mutex = m
+			return claim
+		})
+		return withLock(ctx, key, func(ctx context.Context) error { return work(lock.WithFence(ctx, claim.number)) })
+	}
+}
+
+type fenced struct {
+	Mutex
+	take   func(context.Context, Mutex) (int64, error)
+	number int64
+}
+
+func (f *fenced) TryLock(ctx context.Context) (taken bool, err error) {
+	f.number, err = f.take(ctx, f.Mutex)
+	// A take that failed halfway may have left the key, so Unlock must run.
+	return f.number != 0 || err != nil, err
+}

@@ -1,0 +1,119 @@
+package grade
+
+import (
+	"context"
+	"testing"
+	"time"
+
+	"example.com/locklab/beyond/pitfalls"
+	"example.com/locklab/beyond/stage6_watchdog"
+	"example.com/locklab/exercises/given"
+	"example.com/locklab/internal/faketest"
+	"example.com/locklab/lock"
+	"example.com/locklab/simulator"
+	"example.com/locklab/stage4_uuid"
+	"example.com/locklab/stage5_lua"
+	"github.com/redis/go-redis/v9"
+	"github.com/stretchr/testify/assert"
+)
+
+func neverLocks(redis.UniversalClient, time.Duration) lock.Func {
+	return func(ctx context.Context, _ string, work func(context.Context) error) error { return work(ctx) }
+}
+
+func neverWorks(redis.UniversalClient, time.Duration) lock.Func {
+	return func(context.Context, string, func(context.Context) error) error { return nil }
+}
+
+type hoarder struct{ given.Mutex }
+
+func (hoarder) Unlock(context.Context) error { return nil }
+
+func neverReleases(rdb redis.UniversalClient, ttl time.Duration) lock.Func {
+	return given.New(rdb, ttl, func(m given.Mutex) lock.Mutex { return hoarder{m} })
+}
+
+func withTTL(change func(time.Duration) time.Duration) simulator.NewLock {
+	return func(rdb redis.UniversalClient, ttl time.Duration) lock.Func { return stage5_lua.New(rdb, change(ttl)) }
+}
+
+func fixedTTL(ttl time.Duration) simulator.NewLock {
+	return withTTL(func(time.Duration) time.Duration { return ttl })
+}
+
+func withFence(number func(context.Context, given.Mutex) (int64, error)) simulator.NewLock {
+	return func(rdb redis.UniversalClient, ttl time.Duration) lock.Func {
+		return given.WithFencing(rdb, ttl, func(ctx context.Context, m given.Mutex) (int64, error) {
+			if taken, err := m.TryLock(ctx); !taken {
+				return 0, err
+			}
+			return number(ctx, m)
+		})
+	}
+}
+
+func countingBy(step int64) simulator.NewLock {
+	return withFence(func(ctx context.Context, m given.Mutex) (int64, error) {
+		return m.Redis.IncrBy(ctx, "grants", step).Result()
+	})
+}
+
+func renewsOnceForAges(rdb redis.UniversalClient, ttl time.Duration) lock.Func {
+	return given.WithWatchdog(rdb, ttl, func(ctx context.Context, m given.Mutex) {
+		select {
+		case <-ctx.Done():
+		case <-time.After(ttl / 3):
+			m.Redis.PExpire(ctx, m.Key, time.Hour)
+		}
+	})
+}
+
+func TestWrongAnswersFail(t *testing.T) {
+	t.Parallel()
+	for name, c := range map[string]struct {
+		judge  func(testing.TB, simulator.NewLock)
+		answer simulator.NewLock
+		says   string
+	}{
+		"never locks":          {Atomic, neverLocks, "overlap with no fault"},
+		"never works":          {Atomic, neverWorks, "never admits anyone"},
+		"never releases":       {Token, neverReleases, "stall with no fault"},
+		"a huge TTL":           {Watchdog, fixedTTL(300 * time.Hour), "TTL of 300h"},
+		"a longer TTL":         {Atomic, withTTL(func(ttl time.Duration) time.Duration { return 2 * ttl }), "sets a longer one"},
+		"a constant TTL":       {Atomic, fixedTTL(simulator.DefaultTTL), "sets a shorter one"},
+		"one token for all":    {Token, pitfalls.NodeToken, "foreign-unlock under slow"},
+		"GET and DEL":          {Script, stage4_uuid.New, "foreign-unlock under expire"},
+		"no watchdog":          {Watchdog, stage5_lua.New, "overlap under slow"},
+		"a blind renewal":      {Watchdog, pitfalls.BlindRenew, "foreign-renew"},
+		"an orphaned watchdog": {Watchdog, pitfalls.OrphanWatchdog, "under panic"},
+		"a constant fence":     {Fencing, withFence(func(context.Context, given.Mutex) (int64, error) { return 7, nil }), "lost-update"},
+		"a clock as a fence":   {Fencing, withFence(func(context.Context, given.Mutex) (int64, error) { return time.Now().UnixNano(), nil }), "a sale was refused"},
+		"a falling fence":      {Fencing, countingBy(-1), "a sale was refused"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			result := faketest.Run(t, func(t testing.TB) { c.judge(t, c.answer) })
+			assert.True(t, result.Failed)
+			assert.Contains(t, result.Output, c.says)
+		})
+	}
+}
+
+func TestAHugeRenewalIsAShortcut(t *testing.T) {
+	assert.ErrorContains(t, findShortcut(t.Context(), renewsOnceForAges), "sets a longer one")
+}
+
+func TestOtherRightAnswersPass(t *testing.T) {
+	t.Parallel()
+	Atomic(t, pitfalls.TakeByScript)
+	Token(t, stage5_lua.New)
+	Schedule(t, "v1-2w-B-B-B-failover-A-B")
+	Watchdog(t, stage6_watchdog.New)
+	Fencing(t, countingBy(10))
+}
+
+func TestAScheduleThatDoesNotFitSaysWhere(t *testing.T) {
+	result := faketest.Run(t, func(t testing.TB) { Schedule(t, "v1-2w-A-t") })
+	assert.True(t, result.Failed)
+	assert.Contains(t, result.Output, "step 2")
+}
