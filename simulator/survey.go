@@ -127,7 +127,7 @@ func (w *world) neverAdmits() error {
 	if text := w.workers[0].process.Callers[0].Err; text != "" {
 		reason = "its call failed with: " + spell(text)
 	}
-	return fmt.Errorf("the lock never admits anyone: a lone worker tried for %v with a TTL of %v, and %s", w.now, w.ttl, reason)
+	return fmt.Errorf("the lock never admits anyone: a lone worker tried for %v with a TTL of %v (a lock that counts in seconds needs a longer one), and %s", w.now, w.ttl, reason)
 }
 
 // firstOf returns the keys that pass the first test that any key passes.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"strings"
 	"testing"
+	"time"
 
 	"example.com/locklab/stage1_setnx"
 	"example.com/locklab/stage2_expire"
@@ -99,8 +100,11 @@ var zoo = map[string]struct {
 			return redis.call("LINDEX", KEYS[1], 0) == ARGV[1] and 1 or 0`),
 		release: releaseScript(`return redis.call("LREM", KEYS[1], 1, ARGV[1])`),
 	}, "| |D | | |"},
-	"its own, longer TTL": {recipe{take: script(`return redis.call("SET", KEYS[1], ARGV[1], "NX", "EX", 1) and 1 or 0`)}, likeStage5},
-	"no exclusion":        {recipe{take: func(context.Context, claim) (bool, error) { return true, nil }}, "|OL |OL |OL |OL |OL"},
+	"its own, longer TTL":       {recipe{take: script(`return redis.call("SET", KEYS[1], ARGV[1], "NX", "EX", 1) and 1 or 0`)}, likeStage5},
+	"ticker and timer that tie": {recipe{take: takeEvery(100 * time.Millisecond)}, likeStage5},
+	"pub/sub channel":           {recipe{take: takeOrWaitOnChannel, release: releaseAndRing}, likeStage5},
+	"INCR in a pipeline":        {recipe{take: takeByPipeline, release: plainDelete}, "|R |R |FROL |FROL |FROL"},
+	"no exclusion":              {recipe{take: func(context.Context, claim) (bool, error) { return true, nil }}, "|OL |OL |OL |OL |OL"},
 }
 
 func TestLocksThatPeopleWrite(t *testing.T) {
@@ -130,6 +134,11 @@ func TestTheOtherFaults(t *testing.T) {
 	for i, want := range [][]Property{{}, {}, {Stall}, {Overlap, LostUpdate}} {
 		assert.Equal(t, want, reports[i].Broken(), reports[i].Bounds.Faults)
 	}
+
+	reports, err = Matrix(t.Context(), recipe{around: onAnotherGoroutine}.New, oneFault(Panic, Cancel))
+	require.NoError(t, err)
+	assert.Empty(t, reports[0].Broken())
+	assert.Contains(t, reports[1].Broken(), Overlap)
 
 	// A counter starts again after a failover, so its numbers no longer protect the stock.
 	report, err := Explore(t.Context(), recipe{around: fenced}.New, oneFault(Failover))

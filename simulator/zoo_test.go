@@ -266,3 +266,59 @@ func rawBytes() string {
 	rand.Read(b)
 	return string(b)
 }
+
+// takeEvery polls by itself, and gives up when a timer fires at the same instant as its ticker.
+func takeEvery(interval time.Duration) takeFunc {
+	return func(ctx context.Context, c claim) (bool, error) {
+		ticker, giveUp := time.NewTicker(interval), time.After(2*c.ttl)
+		defer ticker.Stop()
+		for {
+			if taken, err := setNX(ctx, c); taken || err != nil {
+				return taken, err
+			}
+			select {
+			case <-ticker.C:
+			case <-giveUp:
+				return false, errors.New("busy")
+			}
+		}
+	}
+}
+
+// takeOrWaitOnChannel uses go-redis's own listener goroutine, with its health checks.
+func takeOrWaitOnChannel(ctx context.Context, c claim) (bool, error) {
+	sub := c.rdb.PSubscribe(ctx, "zoo:*")
+	defer func() { _ = sub.Close() }()
+	for messages := sub.Channel(); ; {
+		if taken, err := setNX(ctx, c); taken || err != nil {
+			return taken, err
+		}
+		select {
+		case <-messages:
+		case <-ctx.Done():
+		case <-time.After(c.ttl / 3):
+		}
+	}
+}
+
+// takeByPipeline is no transaction: the connection can break between its commands.
+func takeByPipeline(ctx context.Context, c claim) (bool, error) {
+	pipe := c.rdb.Pipeline()
+	count := pipe.Incr(ctx, c.key)
+	pipe.Do(ctx, "PEXPIRE", c.key, c.ttl.Milliseconds(), "NX")
+	_, err := pipe.Exec(ctx)
+	return count.Val() == 1, err
+}
+
+func onAnotherGoroutine(_ claim, work func(context.Context) error) func(context.Context) error {
+	return func(ctx context.Context) error {
+		done := make(chan error, 1)
+		go func() { done <- work(ctx) }()
+		select {
+		case err := <-done:
+			return err
+		case <-ctx.Done():
+			return ctx.Err() // the work goes on without the lock
+		}
+	}
+}

@@ -18,10 +18,9 @@ var (
 )
 
 const (
-	maxParked = 1024
 	// A careful Lab repeats a step this often to see whether it races, and this
 	// often to see all the ways in which a race can end.
-	runsToSeeRace, runsToSettleRace = 6, 64
+	runsToSeeRace, runsToSettleRace = 6, 40
 	runsToRetrace                   = 4000
 )
 
@@ -61,10 +60,9 @@ func (l *Lab) learn(config *Config, from *State, input Input) (*State, time.Dura
 	if err != nil {
 		return nil, 0, err
 	}
+	there := []*bubble{b}
 	if l.careful && mayRace(from, input) {
-		b.stop()
-		b = nil
-		if result, err = l.settleRace(from, input, result); err != nil {
+		if there, result, err = l.settleRace(from, input, b, result); err != nil {
 			return nil, 0, err
 		}
 	} else if result.disagreed != "" {
@@ -75,7 +73,7 @@ func (l *Lab) learn(config *Config, from *State, input Input) (*State, time.Dura
 		result.view.Requests[i] = l.intern(request, result.stacks[i])
 	}
 	s := l.newState(config, from, input, result.view, result.signature)
-	l.park(s, b)
+	l.park(s, there)
 	return s, result.slept, nil
 }
 
@@ -92,8 +90,8 @@ func (l *Lab) intern(request *Request, stack []uintptr) *Request {
 
 // run gives an input to twins in the state from.
 func (l *Lab) run(config *Config, from *State, input Input) (b *bubble, result outcome, err error) {
-	if from != nil && from.parked != nil {
-		b, from.parked = from.parked, nil
+	if from != nil && len(from.parked) > 0 {
+		b, from.parked = from.parked[0], from.parked[1:]
 	} else if b, err = l.retrace(config, from); err != nil {
 		return nil, outcome{}, err
 	}
@@ -157,39 +155,6 @@ func (l *Lab) retrace(config *Config, to *State) (*bubble, error) {
 			return nil, divergence(strayed.mayRace && !l.careful, result.disagreed)
 		}
 	}
-}
-
-// settleRace repeats a step and picks the outcome that does the most: a renewal
-// that slips out after its stop is likelier to do harm than one that does not.
-func (l *Lab) settleRace(from *State, input Input, result outcome) (outcome, error) {
-	var best outcome
-	agreed, raced, how := 0, false, "it slept for different times"
-	for runs := 1; ; runs++ {
-		if result.disagreed != "" {
-			raced, how = true, result.disagreed
-		} else {
-			if agreed++; agreed > 1 && result.slept != best.slept {
-				return outcome{}, divergence(false, how)
-			}
-			raced = raced || agreed > 1 && result.signature != best.signature
-			if more := len(result.signature) - len(best.signature); more > 0 || more == 0 && result.signature > best.signature {
-				best = result
-			}
-		}
-		if runs == runsToSettleRace || runs >= runsToSeeRace && !raced {
-			break
-		}
-		b, again, err := l.run(from.config, from, input)
-		if err != nil {
-			return outcome{}, err
-		}
-		b.stop()
-		result = again
-	}
-	if agreed < runsToSeeRace {
-		return outcome{}, divergence(false, how)
-	}
-	return best, nil
 }
 
 func divergence(mayBeRace bool, how string) error {

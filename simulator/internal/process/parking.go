@@ -5,6 +5,8 @@ import (
 	"time"
 )
 
+const maxParked = 1024
+
 func (l *Lab) startBubble(config *Config) *bubble {
 	if len(l.bubbles) == cap(l.bubbles) {
 		l.bubbles = slices.DeleteFunc(l.bubbles, (*bubble).isGone)
@@ -25,24 +27,29 @@ func (b *bubble) isGone() bool {
 
 // park keeps the twins that reached a state, so that its first successor needs
 // one step and not a run from the start.
-func (l *Lab) park(s *State, b *bubble) {
-	s.parked = b
+func (l *Lab) park(s *State, there []*bubble) {
+	room := maxParked / len(there)
+	s.parked = there
 	l.parked = append(l.parked, s)
-	if len(l.parked) < 2*maxParked {
+	if len(l.parked) < room+room/4 {
 		return
 	}
-	l.parked = slices.DeleteFunc(l.parked, func(s *State) bool { return s.parked == nil })
-	l.evict(max(0, len(l.parked)-maxParked))
+	l.parked = slices.DeleteFunc(l.parked, func(s *State) bool { return len(s.parked) == 0 })
+	l.evict(max(0, len(l.parked)-room))
 }
 
 func (l *Lab) evict(oldest int) {
 	for _, s := range l.parked[:oldest] {
-		if s.parked != nil {
-			s.parked.stop()
-			s.parked = nil
-		}
+		stopAll(s.parked)
+		s.parked = nil
 	}
 	l.parked = slices.Delete(l.parked, 0, oldest)
+}
+
+func stopAll(bubbles []*bubble) {
+	for _, b := range bubbles {
+		b.stop()
+	}
 }
 
 // abandon gives up a bubble that does not answer. Go cannot kill its goroutines.

@@ -20,7 +20,7 @@ type State struct {
 	idle    time.Duration // 0 until known
 	woken   *State        // the state after idle
 	dozing  bool          // time has passed since parent, with no sign of life
-	parked  *bubble       // twins that are in this state now
+	parked  []*bubble     // twins that are in this state now
 }
 
 // Next returns the state after an input.

@@ -88,6 +88,9 @@ func (x *execution) command(args []string, mayBlock bool) string {
 		return reply
 	}
 	reply := x.redis.engine.run(args...)
+	if args[0] == "SET" && reply == resp.OK {
+		x.next.touch(args[1]) // even with the value that it had
+	}
 	if strings.HasPrefix(reply, "-ERR unknown subcommand") {
 		x.fail(lacks(strings.Join(args[:2], " ")))
 	}
