@@ -15,10 +15,10 @@ const counter = "{" + key + "}:fence"
 
 func TestNumbersRise(t *testing.T) {
 	each(t, fenced, func(t *testing.T, s scene) {
-		first := fenceOf(t, s.withLock, key)
+		first := fenceOf(t, s.withLock)
 		last := first
 		rises := func(after string) {
-			next := fenceOf(t, s.withLock, key)
+			next := fenceOf(t, s.withLock)
 			assert.Greater(t, next, last, after)
 			last = next
 		}
@@ -49,7 +49,7 @@ func TestAResentTakeFindsItsOwnLock(t *testing.T) {
 	each(t, fenced, func(t *testing.T, s scene) {
 		start := time.Now()
 		s.client.LoseNextReply(func() { assert.True(t, s.redis.Exists(key)) })
-		fenceOf(t, s.withLock, key)
+		fenceOf(t, s.withLock)
 		assert.Less(t, time.Since(start), ttl/3)
 	})
 }
@@ -100,12 +100,12 @@ func TestAReleaseOfALostLeaseIsNoSuccess(t *testing.T) {
 		for name, loss := range map[string]func(){
 			"expired":           func() { s.redis.Del(key) },
 			"failover":          s.redis.FlushAll,
-			"taken by a rival":  func() { s.redis.Del(key); fenceOf(t, rival, key) },
+			"taken by a rival":  func() { s.redis.Del(key); fenceOf(t, rival) },
 			"and a reply, too":  func() { s.redis.Del(key); s.client.LoseNextReply(func() {}) },
-			"failover, a rival": func() { s.redis.FlushAll(); time.Sleep(time.Millisecond); fenceOf(t, rival, key) },
+			"failover, a rival": func() { s.redis.FlushAll(); time.Sleep(time.Millisecond); fenceOf(t, rival) },
 		} {
 			time.Sleep(time.Millisecond)
-			fenceOf(t, s.withLock, key) // its receipt must not count for the next turn
+			fenceOf(t, s.withLock) // its receipt must not count for the next turn
 			err := s.withLock(t.Context(), key, func(context.Context) error { loss(); return nil })
 			assert.ErrorIs(t, err, lock.ErrLost, name)
 		}
@@ -117,7 +117,7 @@ func TestReceiptsAreBounded(t *testing.T) {
 		const receipts = "{" + key + "}:receipts"
 		_, err := s.redis.Push(receipts, make([]string, 11000)...)
 		require.NoError(t, err)
-		fence := fenceOf(t, s.withLock, key)
+		fence := fenceOf(t, s.withLock)
 		kept, err := s.redis.List(receipts)
 		require.NoError(t, err)
 		assert.Len(t, kept, 10000)

@@ -57,8 +57,8 @@ func TestRealRedisKeepsEveryDigitOfTheCounter(t *testing.T) {
 		rdb := redistest.Client(t, redistest.Start(t).Addr)
 		ahead := time.Now().Add(time.Hour).UnixMicro()
 		require.NoError(t, rdb.Set(t.Context(), counter, ahead, 0).Err())
-		assert.Equal(t, ahead+1, fenceOf(t, s.newLock(rdb, ttl), key))
-		assert.Equal(t, ahead+2, fenceOf(t, s.newLock(rdb, ttl), key))
+		assert.Equal(t, ahead+1, fenceOf(t, s.newLock(rdb, ttl)))
+		assert.Equal(t, ahead+2, fenceOf(t, s.newLock(rdb, ttl)))
 	})
 }
 

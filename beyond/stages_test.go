@@ -54,7 +54,7 @@ func (s scene) rival() lock.Func { return s.newLock(s.redis.NewClient(), ttl) }
 func nothing(context.Context) error { return nil }
 
 // fenceOf takes the lock once and returns the grant's number.
-func fenceOf(t *testing.T, withLock lock.Func, key string) (fence int64) {
+func fenceOf(t *testing.T, withLock lock.Func) (fence int64) {
 	t.Helper()
 	require.NoError(t, withLock(t.Context(), key, func(ctx context.Context) error {
 		fence, _ = lock.Fence(ctx)

@@ -229,7 +229,7 @@ func TestNewsOfAGrantThatHasRunOutIsIgnored(t *testing.T) {
 }
 
 func TestALateHandOffIsRenewedInTime(t *testing.T) {
-	test(t, func(t *testing.T, s shop) {
+	test(t, func(_ *testing.T, s shop) {
 		s.join(askEvery - time.Millisecond)
 		s.served(s.join(2 * ttl))
 	})

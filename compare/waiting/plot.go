@@ -7,6 +7,7 @@ import (
 	"os"
 	"slices"
 	"strconv"
+	"strings"
 
 	"gonum.org/v1/plot"
 	"gonum.org/v1/plot/plotter"
@@ -19,27 +20,28 @@ import (
 // The Okabe-Ito colours, which colour-blind readers can tell apart.
 var palette = []color.RGBA{{0, 114, 178, 255}, {213, 94, 0, 255}, {0, 158, 115, 255}, {204, 121, 167, 255}}
 
-// savePlot draws stage 8 beside the peers with the lowest p99 and the lowest
-// longest wait, and one that polls at its default pace.
+// savePlot draws stage 8 beside each library at its setting with the lowest p99.
 func savePlot(path string, r race) error {
-	peers := r.outcomes[firstPeer:]
-	shown := []outcome{r.outcomes[ours], peers[0]}
-	for _, best := range []outcome{slices.MinFunc(peers, byP99), slices.MinFunc(peers, byLongest)} {
-		if !slices.ContainsFunc(shown, func(o outcome) bool { return o.name == best.name }) {
-			shown = append(shown, best)
+	shown := []outcome{r.outcomes[ours]}
+	for _, peer := range slices.SortedFunc(slices.Values(r.outcomes[firstPeer:]), byP99) {
+		library, _, _ := strings.Cut(peer.name, " ")
+		if !slices.ContainsFunc(shown, func(o outcome) bool { return strings.HasPrefix(o.name, library) }) {
+			shown = append(shown, peer)
 		}
 	}
 
+	plot.DefaultFont.Variant = "Sans"
 	turns := newPanel("Who got the lock", "clients, from the luckiest to the unluckiest", "turns")
 	waits := newPanel("How long they waited", "percentile of all waits", "wait (ms)")
-	waits.Y.Scale, waits.Y.Tick.Marker = plot.LogScale{}, plot.TickerFunc(plainLogTicks)
+	waits.Y.Scale, waits.Y.Tick.Marker = plot.LogScale{}, plain{plot.LogTicks{}}
 	for i, o := range shown {
 		turnsLine, waitsLine := newLine(i, turnsByClient(o)), newLine(i, waitsByPercentile(o))
 		turns.Add(turnsLine)
 		waits.Add(waitsLine)
 		turns.Legend.Add(o.name, turnsLine)
 	}
-	turns.Y.Min, turns.Legend.Top = 0, true
+	turns.Y.Min, turns.Y.Tick.Marker = 0, plain{plot.DefaultTicks{}}
+	turns.Legend.Top, turns.Legend.Padding = true, vg.Millimeter
 
 	svg := vgsvg.New(26*vg.Centimeter, 10*vg.Centimeter)
 	page := draw.New(svg)
@@ -83,8 +85,11 @@ func waitsByPercentile(o outcome) (points plotter.XYs) {
 	return points
 }
 
-func plainLogTicks(low, high float64) []plot.Tick {
-	ticks := plot.LogTicks{}.Ticks(low, high)
+// plain labels ticks without exponents or trailing zeros.
+type plain struct{ plot.Ticker }
+
+func (p plain) Ticks(low, high float64) []plot.Tick {
+	ticks := p.Ticker.Ticks(low, high)
 	for i, tick := range ticks {
 		if tick.Label != "" {
 			ticks[i].Label = strconv.FormatFloat(tick.Value, 'f', -1, 32)
