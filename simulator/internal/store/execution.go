@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"crypto/sha1"
 	"encoding/hex"
 	"fmt"
@@ -26,9 +27,9 @@ type execution struct {
 }
 
 func (x *execution) run() (Result, error) {
-	if x.next.Session(x.request.Client) == nil {
-		x.next.Sessions = append(x.next.Sessions, Session{Client: x.request.Client})
-	}
+	// The session moves to the end, where it belongs if this request blocks.
+	session := *cmp.Or(x.session(), &Session{Client: x.request.Client})
+	x.next.Sessions = append(slices.DeleteFunc(x.next.Sessions, func(s Session) bool { return s.Client == session.Client }), session)
 	// A reply cannot overtake the messages ahead of it on the connection.
 	ahead := strings.Join(x.session().Inbox, "")
 	x.session().Inbox = nil
