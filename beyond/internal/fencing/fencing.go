@@ -35,7 +35,7 @@ local function next_fence(counter)
 	-- Lua would write a number this long as 1.7e+15, and drop its last digits.
 	local fence = time[1] .. string.sub("00000" .. time[2], -6)
 	local last = redis.call("SET", counter, fence, "PX", "3600000", "GET")
-	if last and last >= fence then
+	if last and tonumber(last) >= tonumber(fence) then
 		fence = string.format("%d", last + 1)
 		redis.call("SET", counter, fence, "PX", "3600000")
 	end
