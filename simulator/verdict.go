@@ -75,7 +75,7 @@ func (w *world) countUnused(d time.Duration) (stalled bool) {
 		w.unused = 0
 		return false
 	}
-	aboutTTL := w.lease * 9 / 10
+	aboutTTL := judge.StallAfter(w.lease)
 	w.unused += d
 	return !w.excused && w.unused >= aboutTTL && w.unused-d < aboutTTL
 }

@@ -60,11 +60,9 @@ type hold struct {
 	age       time.Duration
 }
 
-const initialStock = 10
-
 func (m *model) newWorld(workers int, shared bool) (*world, error) {
 	w := &world{model: m, redis: m.store.Empty(), workers: make([]worker, workers), shared: shared}
-	w.stock.Left = initialStock
+	w.stock.Left = judge.InitialStock
 	for i := range w.workers {
 		if w.leader(i) != i {
 			continue

@@ -1,5 +1,8 @@
 package judge
 
+// InitialStock is what the shop has before the first sale.
+const InitialStock = 10
+
 // Stock is what the lock protects. A sale reads it on entering the work and
 // writes it, less one, on leaving. It honours fencing numbers.
 type Stock struct {
