@@ -31,14 +31,18 @@ func (a *app) replayCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "replay LOCK SCHEDULE",
 		Short: "Run one schedule again, or play its story on another lock",
-		Long:  `Replay runs one schedule, as explore prints it, and tells the run as a timeline.`,
+		Long: `Replay runs one schedule, as explore prints it, and tells the run as a timeline.
+With --redis it plays it for real: each worker is a process, and the verdict comes from the server.`,
 		Example: `  locklab replay stage1 v1-2w-A-crashA-run
-  locklab replay stage4 v1-2w-A-A-A-expire-B-A --against stage5`,
-		Args:              needs("a lock and a schedule", 2, math.MaxInt),
+  locklab replay stage4 v1-2w-A-A-A-expire-B-A --against stage5
+  locklab replay stage4 v1-2w-A-A-A-B-pauseA-t-B-t-B-t-B-A --redis auto`,
+		Args:              cobra.MatchAll(refuseStrayAddress, needs("a lock and a schedule", 2, math.MaxInt)),
 		ValidArgsFunction: completeLocks(1),
 	}
 	against := cmd.Flags().String("against", "", "also play the same story on this `lock`, and show where the two part")
 	completeFlag(cmd, "against", completeLock)
+	address := addRedisFlag(cmd)
+	cmd.MarkFlagsMutuallyExclusive("against", "redis")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		l, err := course.Find(args[0])
 		if err != nil {
@@ -47,6 +51,9 @@ func (a *app) replayCommand() *cobra.Command {
 		schedule := strings.Join(args[1:], " ")
 		if cmd.Flags().Changed("against") {
 			return a.replayAgainst(cmd.Context(), l, *against, schedule)
+		}
+		if cmd.Flags().Changed("redis") {
+			return a.replayLive(cmd.Context(), l, schedule, *address)
 		}
 		return a.replay(cmd.Context(), l, schedule)
 	}
