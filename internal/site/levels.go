@@ -38,7 +38,7 @@ func levelOf(stage string) level {
 			Setting: "The key now gets a TTL, so the lock of a crashed worker frees itself.",
 			Hint:    "Taking the lock is two commands. Look at the key’s TTL after the first.",
 		}}},
-		"stage3": {"SET NX", 2, basic, []challenge{{
+		"stage3": {"Atomic", 2, basic, []challenge{{
 			Property: simulator.ForeignUnlock, Goal: deleteTheirs,
 			Setting: "One command sets the key and its TTL, so no crash can leave the lock stuck.",
 			Hint:    "DEL does not ask whose key it is. Let A’s TTL run out before A releases, and let B in.",

@@ -11,8 +11,9 @@ class Walk {
   // follow throws a LinkError unless the graph has the whole schedule.
   static follow(stage, schedule) {
     const walk = new Walk(stage.game);
-    const start = stage.game.start;
-    const words = schedule.split(/\p{Dash}/u).filter(Boolean);
+    const { start } = stage.game;
+    // Chats and editors add line breaks, a closing quote or a full stop, and change dashes.
+    const words = schedule.replace(/[\s\\\p{Cf}]|[\p{P}\p{S}]+\s*$/gu, "").split(/\p{Dash}/u).filter(Boolean);
     if (words.splice(0, start.split("-").length).join("-").toLowerCase() !== start) {
       throw new LinkError(`The playground plays schedules that start with ${start}, and this one is ${quote(schedule)}.`);
     }

@@ -3,12 +3,12 @@
 function timeline(workers, steps) {
   const lanes = [workers[0], "Redis", ...workers.slice(1)];
   const heads = lanes.map((lane) => el("th", { scope: "col" }, lane === "Redis" ? lane : badge(lane)));
-  let keys; // shown only when they change
+  let before = null; // the lock is shown only when it changes
   const bodies = steps.map((events, i) => {
     const rows = events.flatMap((event) => {
-      const changed = event.keys !== keys;
-      keys = event.keys;
-      const state = changed && keyChips(lab.keys[keys]);
+      const chips = keyChips(lab.keys[event.keys]);
+      const state = !chips.isEqualNode(before) && chips;
+      before = chips;
       const findings = (event.findings ?? []).map((finding) => [findingCell(finding, lanes.length)]);
       return [eventCells(event, lanes, state), ...findings];
     });

@@ -19,7 +19,7 @@ function showLock(box, keys, fullTTL) {
 
 function showOtherKeys(list, keys) {
   const others = keys.filter((key) => key !== keys.find((key) => key.lock));
-  const item = (key) => el("li", {}, el("code", {}, `${key.name} = ${key.value}`), ` ${key.ttl ? duration(key.ttl) : "no TTL"}`);
+  const item = (key) => el("li", {}, el("code", {}, `${key.name} = ${key.value}`), ` · ${key.ttl ? duration(key.ttl) : "no TTL"}`);
   fill(list, others.map(item));
 }
 
@@ -39,10 +39,10 @@ function showListing(box, stage) {
   const pointers = () => el("span", { class: "pointers" });
   const band = (place, text) => el("div", { class: "row band", "data-place": place }, pointers(), text);
   const code = (phase) =>
-    (stage.game.listing[phase] ?? []).flatMap(({ file, from, to }) => [
-      file !== stage.file && el("a", { class: "elsewhere", href: `#source/${file}` }, file),
-      ...sourceLines(file).slice(from - 1, to).map((line, i) => {
-        const row = codeRow(from + i, line, { "data-place": `${file}:${from + i}` });
+    (stage.game.listing[phase] ?? []).flatMap(({ file, from, to }, i, all) => [
+      file !== (all[i - 1]?.file ?? stage.file) ? el("a", { class: "elsewhere", href: `#source/${file}` }, file) : el("hr", {}),
+      ...sourceLines(file).slice(from - 1, to).map((line, n) => {
+        const row = codeRow(from + n, line, { "data-place": `${file}:${from + n}` });
         row.prepend(pointers());
         return row;
       }),

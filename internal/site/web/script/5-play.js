@@ -26,7 +26,7 @@ function setStage() {
   const { stage, challenge } = play;
   const { game } = stage;
   markCurrent(findAll(".stages a", play.view), (link) => link.dataset.stage === stage.name);
-  fill(part("goal"), challenge.goal);
+  fill(part("goal"), el("small", {}, "Your challenge: "), challenge.goal);
   fill(part("setting"), challenge.setting);
   fill(part("hint-text"), challenge.hint);
   fill(part("bounds"), game.bounds);
@@ -40,6 +40,10 @@ function setStage() {
 
   const played = new Set(game.nodes.flatMap((node) => node.edges.map(([move]) => lab.moves[move].step)));
   for (const button of findAll("[data-step]", play.view)) button.hidden = !played.has(button.dataset.step);
+  // Room for the most keys that the stage ever has, so that no button moves under the pointer.
+  const otherKeys = game.nodes.reduce((most, node) => Math.max(most, lab.keys[lab.scenes[node.scene].keys].length - 1), 0);
+  part("other-keys").style.minHeight = `${otherKeys}lh`;
+  part("other-keys").hidden = otherKeys === 0;
 }
 
 const winOf = (challenge, walk) => findingsOf(walk.steps).find((finding) => finding.property === challenge.property);
@@ -53,6 +57,7 @@ function showPlay() {
     showWorker(worker, activities[i]);
     places[worker] = activities[i].place ?? activities[i].phase;
   }
+  showVerdict(); // first, because its height decides how much room the panes have to scroll in
   point(part("code"), places, walk.taken.at(-1)?.worker ?? play.workers[0]);
   showLock(part("lock"), lab.keys[scene.keys], lab.ttl);
   showOtherKeys(part("other-keys"), lab.keys[scene.keys]);
@@ -62,30 +67,31 @@ function showPlay() {
   fill(part("faults"), `${walk.faultsLeft} of ${stage.game.maxFaults}`);
   part("command").value = replayCommand(stage, walk.schedule);
   showButtons();
-  showVerdict();
   showHintProgress();
   history.replaceState(null, "", `#play/${stage.name}/${play.challenge.property}/${walk.schedule}`);
   part("link").value = location.href;
+  find("#play-tab").hash = location.hash;
 }
 
-const phaseWords = { waiting: "wants the lock", working: "in the work", releasing: "releasing", returned: "done", crashed: "crashed" };
+const phaseWords = { waiting: "wants the lock", working: "is working", releasing: "is releasing", returned: "is done", crashed: "has crashed" };
 
 function showWorker(worker, activity) {
   const card = find(`.worker[data-worker="${worker}"]`, play.view);
   card.dataset.phase = activity.phase;
-  const words = [phaseWords[activity.phase], activity.slow && "slow", activity.paused && "paused"];
-  fill(find(".phase", card), words.filter(Boolean).join(" · "));
+  const held = (activity.paused && "is paused") || (activity.slow && "works slowly");
+  fill(find(".phase", card), held || phaseWords[activity.phase]);
   for (const [i, button] of findAll(".step", card).entries()) {
     const edge = play.walk.edge(button.dataset.step);
     const asleep = activity.phase === "waiting" && play.walk.edges.length > 0;
     const idle = i === 0 && asleep ? "asleep until time passes" : "nothing to do";
-    fill(find(".next", button), edge?.label ?? idle);
+    fill(find(".next", button), edge?.label ?? idle).title = edge?.label ?? "";
   }
 }
 
 function showButtons() {
   const { walk, guided } = play;
-  const suggested = guided ? walk.ahead[0]?.step : walk.taken.length === 0 && play.workers[0];
+  const obvious = walk.taken.length === 0 || walk.edges.length === 1;
+  const suggested = guided ? walk.ahead[0]?.step : obvious && walk.edges[0].step;
   for (const button of findAll("[data-step]", play.view)) {
     enable(button, Boolean(walk.edge(button.dataset.step)));
     button.classList.toggle("suggested", button.dataset.step === suggested);
@@ -102,7 +108,6 @@ function showVerdict() {
   const last = steps.at(-1) ?? [];
   const found = findingsOf([last]).at(-1);
   if (win) {
-    markSolved();
     const shortest = challenge.solution.length;
     const took = steps.findIndex((events) => findingsOf([events]).includes(win)) + 1;
     const score = `${plural(took, "step")}${took === shortest ? ", the fewest possible" : `; it can be done in ${shortest}`}. `;
@@ -111,11 +116,11 @@ function showVerdict() {
     const total = walk.taken.length + walk.ahead.length;
     say(part("status"), "guide", el("b", {}, `Solution, step ${walk.taken.length + 1} of ${total}: `), describe(walk.ahead[0]), ". Press the ringed button, or Redo.");
   } else if (found) {
-    say(part("status"), "broke", sayFinding(found), " That is a bug too, but not the one you are after.");
+    say(part("status"), "broke", sayFinding(found), " That is a bug too, but not yet the one you are after.");
   } else if (walk.edges.length === 0) {
     say(part("status"), "", el("b", {}, "The run is over, and the challenge stands. "), "Undo, restart, or take a hint.");
   } else if (steps.length === 0) {
-    say(part("status"), "", el("b", {}, "You are the scheduler. "), "Nothing runs until you say so. Press Step A to send A’s first command to Redis.");
+    say(part("status"), "", el("b", {}, "You are the scheduler. "), "Workers A and B run the same code, one step at a time. Press Step A to begin.");
   } else {
     say(part("status"), "", narrate(last));
   }
@@ -184,12 +189,14 @@ function press(button) {
   }
   play.walk.take(edge);
   play.guided &&= play.walk.ahead.length > 0;
+  if (winOf(play.challenge, play.walk)) markSolved();
   showPlay();
 }
 
 function whyNot(button) {
   if (play.walk.edges.length === 0) return "The run is over. Undo or restart.";
   if (button.matches(".fault") && play.walk.faultsLeft === 0) return "You have no fault left. Undo to get one back.";
+  if (button.dataset.step === "t" && play.walk.edge("run")) return "That wait has been long enough. Fast-forward to see whether it ever ends.";
   return button.dataset.needs;
 }
 

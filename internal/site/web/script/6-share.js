@@ -17,13 +17,11 @@ for (const button of findAll("[data-copy]")) {
 // addressOf reads a link, a replay command or a bare schedule. A link to another
 // person's copy of the page works too, since only the part after # matters.
 function addressOf(pasted) {
-  const text = pasted.replace(/\p{Cf}/gu, "").trim();
+  const text = pasted.replace(/\p{Cf}/gu, "");
   const [, link] = text.match(/#(.*)/s) ?? [];
   const [, name = play.stage.name, schedule] = text.match(/(?:replay\s+(\S+)\s+)?\P{L}*(v\d+\s*\p{Dash}.*)/isu) ?? [];
   if (!link && !schedule) throw new LinkError(`That is no link and no schedule. A schedule looks like ${play.stage.game.start}-A-B.`);
-  // Chats and editors add quotes, full stops and line breaks.
-  const bare = (words) => words.replace(/\s+--.*|\s/gs, "").replace(/[^\p{L}\d]+$/u, "");
-  return link ? bare(link) : `play/${name.toLowerCase()}/${bare(schedule)}`;
+  return link ? link.replace(/\s/g, "") : `play/${name}/${schedule.replace(/\s--.*/s, "")}`;
 }
 
 part("open").addEventListener("submit", (event) => {

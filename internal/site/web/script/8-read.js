@@ -34,7 +34,12 @@ function openCompare(leftName = lab.stages[0].name, rightName = lab.stages[1].na
     row.classList.add(`side-${side}`, changed ? ["removed", "added"][side] : "same");
     return row;
   };
-  const rows = pair[0].diffs[pair[1].name].flatMap(({ left, right, changed }) => [half(left, 0, changed), half(right, 1, changed)]);
+  const rows = pair[0].diffs[pair[1].name].flatMap(({ left, right, changed }, i, all) => {
+    const halves = [half(left, 0, changed), half(right, 1, changed)];
+    const near = pair[0] === pair[1] || all.slice(Math.max(0, i - 2), i + 3).some((row) => row.changed);
+    for (const row of halves) row.classList.toggle("far", !near);
+    return halves;
+  });
   fill(find("#compare-view .diff"), rows);
 
   for (const [side, stage] of pair.entries()) comparePickers[side].value = stage.name;

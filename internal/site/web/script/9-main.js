@@ -12,7 +12,7 @@ const views = new Map([
 function showView(name) {
   const view = document.getElementById(`${name}-view`);
   for (const other of findAll("main > section")) other.hidden = other !== view;
-  markCurrent(findAll("header nav a"), (link) => link.hash === `#${views.get(name)?.tab}`);
+  markCurrent(findAll("header nav a"), (link) => link.hash.startsWith(`#${views.get(name)?.tab}`));
   return view;
 }
 

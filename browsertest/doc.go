@@ -1,0 +1,5 @@
+// Package browsertest plays the page that "locklab site" writes, in Chromium.
+// It is a module of its own, so that the course needs no browser driver.
+//
+//	LOCKLAB_INTEGRATION=1 go test -C browsertest -count=1 -v
+package browsertest
