@@ -135,3 +135,9 @@ func TestRandomWalksReplay(t *testing.T) {
 		require.Zero(t, comparison.PartsAt, schedule)
 	}
 }
+
+func TestAScriptPassesOnItsCommandsError(t *testing.T) {
+	trace, err := Replay(t.Context(), takesBy(script(`redis.call("SET", KEYS[1], 1) redis.call("EXPIRE", KEYS[1], 0.3)`)), "v1-1w-A")
+	require.NoError(t, err)
+	assert.Equal(t, "ERR value is not an integer or out of range", trace.Events[0].Reply)
+}
