@@ -38,6 +38,25 @@ func continues(before, arg string) bool {
 		scheduleStart.MatchString(before) && schedulePiece.MatchString(arg) && arg != "-h"
 }
 
+// refuseStrayPassword keeps a Redis address in the wrong place from the many errors that quote an argument.
+func refuseStrayPassword(args []string) error {
+	takesAnyText := func(flag string) bool {
+		return slices.Contains([]string{"--redis", "--output", "-o"}, strings.ToLower(flag))
+	}
+	for i, arg := range args {
+		flag, _, _ := strings.Cut(arg, "=")
+		expected := takesAnyText(flag) || i > 0 && takesAnyText(args[i-1])
+		switch {
+		case expected || !strings.Contains(arg, "@") && !strings.Contains(arg, "://"):
+		case strings.HasPrefix(arg, "-"):
+			return fmt.Errorf("argument %d: a Redis address must follow --redis and a space", i+1)
+		default:
+			return fmt.Errorf("argument %d: a Redis address must follow --redis, and be in quotes if it has a space", i+1)
+		}
+	}
+	return nil
+}
+
 // needs checks the number of arguments, and answers a wrong one with an example.
 func needs(what string, fewest, most int) cobra.PositionalArgs {
 	return func(cmd *cobra.Command, args []string) error {

@@ -31,7 +31,8 @@ func addBoundsFlags(cmd *cobra.Command, defaultFaults string) *boundsFlags {
 	flags.IntVar(&f.MaxFaults, "max-faults", f.MaxFaults, fmt.Sprintf("most faults in one run, 0 to %d", simulator.FaultLimit))
 	f.faults = addFaultsFlag(cmd, defaultFaults)
 	addTTLFlag(cmd, &f.TTL)
-	flags.StringVar(&f.layout, "layout", bothLayouts, "apart: a process for each worker; shared: A and B in one;\nboth: apart, then 2 shared workers with 1 fault")
+	flags.StringVar(&f.layout, "layout", bothLayouts, "apart: a process for each worker; shared: A and B in one;\nboth: apart, then spot checks of shared")
+	flags.IntVar(&f.MaxReorders, "max-reorders", 0, "allow only so many changes to a fixed order of steps;\n--layout shared needs 1 or 2 on a lock with timers (default any)")
 	flags.IntVar(&f.MemoryMB, "memory-mb", f.MemoryMB, fmt.Sprintf("stop a search, incomplete, at about this size, 1 to %d", simulator.MemoryLimitMB))
 	completeFlag(cmd, "layout", cobra.FixedCompletions(layouts, cobra.ShellCompDirectiveNoFileComp))
 	return f
@@ -50,6 +51,9 @@ func (f *boundsFlags) bounds(defaultFaults []simulator.Fault) (b simulator.Bound
 	case layout != bothLayouts:
 		b.Layout = simulator.Layout(layout)
 	}
+	if b.MaxReorders == 0 && f.set.Changed("max-reorders") {
+		return b, fmt.Errorf("max reorders must be from 1 to %d, got 0; leave the flag out to try every order", simulator.StepLimit)
+	}
 	if b.MemoryMB == 0 {
 		return b, fmt.Errorf("memory in MB must be from 1 to %d, got 0", simulator.MemoryLimitMB)
 	}
@@ -61,7 +65,7 @@ func (f *boundsFlags) bounds(defaultFaults []simulator.Fault) (b simulator.Bound
 
 // given returns the bounds that the user set, other than faults, to repeat in a suggested command.
 func (f *boundsFlags) given() (args []string) {
-	for _, name := range []string{"workers", "max-faults", "ttl", "layout"} {
+	for _, name := range []string{"workers", "max-faults", "ttl", "layout", "max-reorders"} {
 		if flag := f.set.Lookup(name); flag.Changed {
 			args = append(args, "--"+name, flag.Value.String())
 		}

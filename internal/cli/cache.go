@@ -53,15 +53,7 @@ On a real Redis it keeps its keys under a fresh prefix, and removes them at the 
 	return cmd
 }
 
-// addRedisFlag also keeps the command's flag errors, which quote what was typed,
-// from showing a password.
 func addRedisFlag(cmd *cobra.Command) *string {
-	cmd.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
-		if strings.Contains(err.Error(), "@") || strings.Contains(err.Error(), "://") {
-			err = errors.New("a Redis address must follow --redis and a space")
-		}
-		return cmd.Root().FlagErrorFunc()(cmd, err)
-	})
 	return cmd.Flags().String("redis", "", redistarget.FlagUsage)
 }
 

@@ -80,7 +80,7 @@ func TestCacheRefusesBadInputWithoutShowingAPassword(t *testing.T) {
 		"--redis " + url:             "wrong user or password",
 		"--redis " + url + "/x":      "database",
 		"--redis redis://ann:s3cret": "no valid host",
-		url:                          "unknown scenario",
+		url:                          "must follow --redis",
 		"-redis=" + url:              "must follow --redis",
 		"--redis" + url:              "must follow --redis",
 		"--servers " + url:           "must follow --redis",

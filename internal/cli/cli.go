@@ -52,8 +52,13 @@ func Run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 	}
 	a := &app{stdout: stdout, stderr: stderr, style: screen.Style{Color: terminal.Profile != termenv.Ascii}}
 	root := a.rootCommand()
-	root.SetArgs(tidy(args))
-	switch err := root.ExecuteContext(ctx); {
+	args = tidy(args)
+	root.SetArgs(args)
+	err := refuseStrayPassword(args)
+	if err == nil {
+		err = root.ExecuteContext(ctx)
+	}
+	switch {
 	case ctx.Err() != nil:
 		a.complain("interrupted")
 		return exitInterrupted

@@ -5,28 +5,16 @@ import (
 	"slices"
 	"strings"
 
+	"example.com/locklab/internal/align"
 	"example.com/locklab/internal/course"
 	"example.com/locklab/internal/screen"
-	"github.com/aymanbagabas/go-udiff"
 	"github.com/spf13/cobra"
 )
 
 type difference struct {
 	Left  course.Lock `json:"left"`
 	Right course.Lock `json:"right"`
-	Rows  []diffRow   `json:"rows"`
-}
-
-// diffRow is a line of each file. A side with no line there is left out.
-type diffRow struct {
-	Changed bool       `json:"changed"`
-	Left    sourceLine `json:"left,omitzero"`
-	Right   sourceLine `json:"right,omitzero"`
-}
-
-type sourceLine struct {
-	Number int    `json:"line"`
-	Text   string `json:"text"`
+	Rows  []align.Row `json:"rows"`
 }
 
 func (a *app) diffCommand() *cobra.Command {
@@ -51,44 +39,10 @@ func (a *app) diffCommand() *cobra.Command {
 				return err
 			}
 		}
-		d := difference{locks[0], locks[1], align(sources[0], sources[1])}
+		d := difference{locks[0], locks[1], align.Lines(sources[0], sources[1])}
 		return a.print(d, func() string { return a.tellDifference(d, *changes) })
 	}
 	return cmd
-}
-
-// align pairs the lines of two texts.
-func align(left, right string) []diffRow {
-	var rows []diffRow
-	var leftCount, rightCount int
-	add := func(changed bool, leftPart, rightPart string) {
-		first := len(rows)
-		rows = append(rows, slices.Repeat([]diffRow{{Changed: changed}}, max(len(linesOf(leftPart)), len(linesOf(rightPart))))...)
-		for i, text := range linesOf(leftPart) {
-			leftCount++
-			rows[first+i].Left = sourceLine{leftCount, text}
-		}
-		for i, text := range linesOf(rightPart) {
-			rightCount++
-			rows[first+i].Right = sourceLine{rightCount, text}
-		}
-	}
-	done := 0
-	for _, edit := range udiff.Lines(left, right) {
-		add(false, left[done:edit.Start], left[done:edit.Start])
-		add(true, left[edit.Start:edit.End], edit.New)
-		done = edit.End
-	}
-	add(false, left[done:], left[done:])
-	return rows
-}
-
-func linesOf(text string) []string {
-	var lines []string
-	for line := range strings.Lines(text) {
-		lines = append(lines, strings.TrimRight(line, "\r\n"))
-	}
-	return lines
 }
 
 // sideWidth leaves one column for the bar between the sides.
@@ -102,7 +56,7 @@ func (a *app) tellDifference(d difference, changesOnly bool) string {
 	pair(a.style.Paint(screen.Strong, " "+d.Left.File), a.style.Paint(screen.Strong, " "+d.Right.File))
 	rule := strings.Repeat(a.style.Glyph("─", "-"), sideWidth)
 	pair(rule, rule)
-	changed := func(r diffRow) bool { return r.Changed }
+	changed := func(r align.Row) bool { return r.Changed }
 	skipping := false
 	for i, row := range d.Rows {
 		const near = 2
@@ -128,7 +82,7 @@ func (a *app) tellDifference(d difference, changesOnly bool) string {
 }
 
 // side wraps a line of Go to half the screen. Its continuations have no number and are indented.
-func (a *app) side(line sourceLine, changed bool, mark string, ink screen.Ink) []string {
+func (a *app) side(line align.Line, changed bool, mark string, ink screen.Ink) []string {
 	if line.Number == 0 {
 		return nil
 	}

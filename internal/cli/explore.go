@@ -69,12 +69,13 @@ func propertyNames() []string {
 
 func (a *app) tellReport(l course.Lock, report simulator.Report, only simulator.Property) string {
 	blocks := []string{a.say(screen.Strong, titleOf(l)+" ("+l.File+")") +
-		"Each worker takes the lock, sells one item from a shared stock, and releases the lock.\n"}
+		"Each worker takes the lock, sells one item from a shared stock, and releases the lock.\n" +
+		"Time runs downwards. Redis's column shows who has the lock after each step, and its TTL.\n"}
 	violations := lessonFirst(l, report.Violations)
 	for i, v := range violations {
 		if only == "" || only == v.Property {
 			title := fmt.Sprintf("Failure %d of %d, %s: %s", i+1, len(violations), v.Property, v.Property.Meaning())
-			blocks = append(blocks, a.heading(title), a.tellViolation(l, v))
+			blocks = append(blocks, a.heading(title), a.tellViolation(l, v)+a.suggestLesson(l, v, report.Bounds))
 		}
 	}
 	return sections(append(blocks, a.heading("Result")+a.verdict(l, report))...)
@@ -98,6 +99,15 @@ func (a *app) tellViolation(l course.Lock, v simulator.Violation) string {
 	return sections(render.Timeline(v.Trace, options), commands)
 }
 
+// suggestLesson points to the fault that the lesson tells of, if another gave a shorter run.
+func (a *app) suggestLesson(l course.Lock, v simulator.Violation, bounds simulator.Bounds) string {
+	struck := func(e simulator.Event) bool { return e.Fault == l.Fault }
+	if v.Property != l.Property || l.Fault == simulator.None || !slices.Contains(bounds.Faults, l.Fault) || slices.ContainsFunc(v.Trace.Events, struck) {
+		return ""
+	}
+	return a.suggest("With the fault "+string(l.Fault)+":", "explore", l.Name, "--faults", string(l.Fault), "--show", string(l.Property))
+}
+
 // verdict says what broke and what did not, and how far that can be trusted.
 func (a *app) verdict(l course.Lock, report simulator.Report) string {
 	var text string
@@ -118,7 +128,7 @@ func (a *app) verdict(l course.Lock, report simulator.Report) string {
 		text += a.note(note)
 	}
 	if l.Next != "" && len(broken) > 0 {
-		text += a.suggest("What "+l.Next+" changes:", "diff", l.Name, l.Next)
+		text += a.suggest("Its source beside "+l.Next+":", "diff", l.Name, l.Next)
 	}
 	return text
 }

@@ -54,7 +54,7 @@ func (a *app) lockTable() string {
 		}
 		lesson := string(l.Property) + " under " + string(l.Fault)
 		if l.Fault == simulator.None {
-			lesson = string(l.Property) + ", with no fault"
+			lesson = string(l.Property) + ", no fault"
 		}
 		rows = append(rows, []string{"  " + l.Name, l.Idea, lesson})
 	}

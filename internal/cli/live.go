@@ -13,7 +13,6 @@ import (
 	"example.com/locklab/simulator"
 	"example.com/locklab/simulator/live"
 	"example.com/locklab/simulator/render"
-	"github.com/spf13/cobra"
 )
 
 // A live replay starts copies of the running program as its workers. Serving
@@ -29,14 +28,6 @@ func init() {
 type liveRun struct {
 	Lock string `json:"lock"`
 	live.Result
-}
-
-// refuseStrayAddress comes before the errors that quote an argument, and with it a password.
-func refuseStrayAddress(_ *cobra.Command, args []string) error {
-	if text := strings.Join(args, " "); strings.Contains(text, "@") || strings.Contains(text, "://") {
-		return errors.New("a Redis address must follow --redis, and be in quotes if it has a space")
-	}
-	return nil
 }
 
 func (a *app) replayLive(ctx context.Context, l course.Lock, schedule, address string) error {

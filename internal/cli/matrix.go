@@ -80,7 +80,7 @@ func (a *app) searchMatrix(ctx context.Context, locks []course.Lock, bounds simu
 	defer a.showProgress(func() string {
 		return fmt.Sprintf("Searching: %d of %s done", finished.Load(), screen.Count(len(locks), "lock"))
 	})()
-	rows := make([][]cell, len(locks))
+	rows, errs := make([][]cell, len(locks)), make([]error, len(locks))
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(runtime.GOMAXPROCS(0)) // each search may take its whole memory budget
 	for i, l := range locks {
@@ -90,12 +90,18 @@ func (a *app) searchMatrix(ctx context.Context, locks []course.Lock, bounds simu
 			for _, r := range reports {
 				rows[i] = append(rows[i], cell{l.Name, r.Bounds.Faults[0], r.Broken(), r.Complete, r.Stopped, r.Notes, r.States, r.Bounds})
 			}
+			errs[i] = err
 			return err
 		})
 	}
-	err := group.Wait()
+	if err := group.Wait(); err != nil {
+		if !slices.Contains(errs, nil) {
+			return matrix{}, err // bad bounds are no lock's fault
+		}
+		return matrix{}, fmt.Errorf("%s: %w", locks[slices.Index(errs, err)].Name, err)
+	}
 	cells := slices.Concat(rows...)
-	return matrix{allComplete(cells), cells, locks, bounds}, err
+	return matrix{allComplete(cells), cells, locks, bounds}, nil
 }
 
 // suggestCell gives the command that tells the story of the last cell in which something broke.

@@ -19,7 +19,7 @@ func (a *app) intactMark() string { return a.style.Paint(screen.Good, a.style.Gl
 
 // matrixTable takes the roomiest form that fits the screen.
 func (a *app) matrixTable(m matrix) string {
-	forms := []tableForm{{true, " ", 4}, {true, " ", 2}, {false, " ", 3}, {false, "", 2}}
+	forms := []tableForm{{true, " ", 4}, {true, " ", 2}, {false, " ", 3}, {false, "", 2}, {false, "", 1}}
 	var table string
 	for _, form := range forms {
 		table = a.matrixTableIn(m, form)
@@ -79,11 +79,11 @@ func (a *app) matrixLegend(m matrix) string {
 			rows = append(rows, []string{a.letter(p) + " " + string(p), p.Meaning()})
 		}
 	}
-	if slices.ContainsFunc(m.Cells, func(c cell) bool { return c.Complete && len(c.Broken) == 0 }) {
-		rows = append(rows, []string{a.intactMark(), "nothing broke, within the bounds below"})
-	}
 	if !m.Complete {
 		rows = append(rows, []string{unfinishedMark, "the search was cut short, so more may break"})
+	}
+	if rows != nil {
+		rows = append(rows, nil)
 	}
 	for _, c := range m.row(m.locks[0]) {
 		rows = append(rows, []string{a.style.Paint(screen.Strong, string(c.Fault)), c.Fault.Meaning()})
@@ -93,8 +93,8 @@ func (a *app) matrixLegend(m matrix) string {
 
 func (a *app) matrixBounds(m matrix) string {
 	bounds := m.bounds
-	bounds.Faults = []simulator.Fault{"the column's"}
-	text := a.style.Paragraph("Bounds: ", screen.Plain, bounds.String()+".")
+	bounds.Faults = []simulator.Fault{"of the column's kind"}
+	text := a.say(screen.Plain, "A dot means that nothing broke within these bounds: "+bounds.String()+".")
 	var said []string
 	for _, c := range m.Cells {
 		for _, note := range c.Notes {

@@ -36,7 +36,7 @@ With --redis it plays it for real: each worker is a process, and the verdict com
 		Example: `  locklab replay stage1 v1-2w-A-crashA-run
   locklab replay stage4 v1-2w-A-A-A-expire-B-A --against stage5
   locklab replay stage4 v1-2w-A-A-A-B-pauseA-t-B-t-B-t-B-A --redis auto`,
-		Args:              cobra.MatchAll(refuseStrayAddress, needs("a lock and a schedule", 2, math.MaxInt)),
+		Args:              needs("a lock and a schedule", 2, math.MaxInt),
 		ValidArgsFunction: completeLocks(1),
 	}
 	against := cmd.Flags().String("against", "", "also play the same story on this `lock`, and show where the two part")

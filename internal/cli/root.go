@@ -24,9 +24,9 @@ func (a *app) rootCommand() *cobra.Command {
 		Short: "Learn distributed locks by watching them break",
 		Long: `Locklab runs the real code of Redis locks under faults, and shows what breaks. It needs no Redis.
 With no arguments it shows which fault breaks which of the five stages.`,
-		Example: `  locklab                       which fault breaks which stage
-  locklab explore stage4        how stage 4 breaks, step by step
-  locklab diff stage4 stage5    what stage 5 changes`,
+		Example: `  locklab                      # which fault breaks which stage
+  locklab explore stage4       # how stage 4 breaks, step by step
+  locklab diff stage4 stage5   # what stage 5 changes`,
 		Args: refuseUnknownCommand,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			bounds := defaultBounds()
@@ -74,15 +74,15 @@ func refuseUnknownCommand(root *cobra.Command, args []string) error {
 	return errors.New(message)
 }
 
-// frontDoor is the first screen of the course.
+// frontDoor is the first screen of the course. It fits 24 lines.
 func (a *app) frontDoor(m matrix) string {
 	first, last := m.locks[0], m.locks[len(m.locks)-1]
 	return sections(
-		a.say(screen.Strong, "Five Redis locks. Their real code was just run in every order, under each fault. What broke:"),
-		a.matrixTable(m), a.matrixLegend(m),
-		a.matrixBounds(m)+a.say(screen.Strong, moral(last, m.row(last))),
-		a.suggest("Next, watch one break:", "explore", first.Name)+
-			"(Not installed? Write go run ./cmd/locklab in place of locklab.)\n")
+		"A simulator has just run the real code of five Redis locks under each fault. What broke:\n"+a.matrixTable(m),
+		a.matrixLegend(m),
+		a.matrixBounds(m)+a.say(screen.Strong, moral(last, m.row(last)))+
+			strings.TrimSuffix(a.suggest("Next, watch one break:", "explore", first.Name), "\n")+
+			"  (or: go run ./cmd/locklab explore "+first.Name+")\n")
 }
 
 // moral says what the last stage achieves and what it leaves open, as far as the search showed either.
@@ -106,7 +106,7 @@ func moral(l course.Lock, row []cell) string {
 		sentences = append(sentences, fmt.Sprintf("Within these bounds %s %s.", l.Name, screen.List(never, "and")))
 	}
 	if faults := breaking(simulator.Overlap); faults != nil {
-		sentences = append(sentences, fmt.Sprintf("But two holders of %s still overlap, under %s.", l.Name, screen.List(faults, "or")))
+		sentences = append(sentences, fmt.Sprintf("Two workers can still overlap in %s, under %s.", l.Name, screen.List(faults, "or")))
 	}
 	return strings.Join(sentences, "\n")
 }

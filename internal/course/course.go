@@ -65,7 +65,8 @@ func Find(name string) (Lock, error) {
 	typed := "/" + plain(path.Clean(strings.ReplaceAll(strings.TrimSpace(name), `\`, "/")))
 	var names []string
 	for _, l := range Locks() {
-		if slices.ContainsFunc(l.spellings(), func(s string) bool { return strings.HasSuffix(typed, "/"+plain(s)) }) {
+		endsTyped := func(s string) bool { return strings.HasSuffix(typed, "/"+plain(s)) }
+		if "stage"+typed[1:] == l.Name || slices.ContainsFunc(l.spellings(), endsTyped) {
 			return l, nil
 		}
 		names = append(names, l.Name)
@@ -77,7 +78,7 @@ func (l Lock) spellings() []string {
 	if !l.IsStage() {
 		return []string{l.Name, path.Base(l.File)}
 	}
-	return []string{l.Name, strings.TrimPrefix(l.Name, "stage"), l.Package(), l.Package() + "/" + path.Base(l.File)}
+	return []string{l.Name, l.Package(), l.Package() + "/" + path.Base(l.File)}
 }
 
 // plain drops what differs between two ways to type one name.

@@ -100,8 +100,9 @@ func Pad(line string, width int) string {
 // Wrap breaks unpainted text into lines of at most width columns. It breaks at
 // spaces where it can, and never prefers a hyphen: names such as lost-reply stay whole.
 func Wrap(text string, width int) []string {
-	const hyphen, unbreakable = "-", "\u2011"
+	const hyphen, unbreakable = "-", "\u00a0" // Clean leaves none of the latter
 	wrapped := ansi.Wrap(strings.ReplaceAll(text, hyphen, unbreakable), width, "")
+	wrapped = ansi.Hardwrap(wrapped, width, true) // Wrap overruns after a leading space
 	return strings.Split(strings.ReplaceAll(wrapped, unbreakable, hyphen), "\n")
 }
 

@@ -11,7 +11,7 @@ import (
 	"example.com/locklab/simulator"
 )
 
-// fold replaces each stretch in which time passes and workers only repeat
+// fold replaces each stretch in which only time passes and workers repeat
 // themselves with one event. No stretch reaches into the step partsAt.
 func fold(events []simulator.Event, partsAt int) []simulator.Event {
 	dull := dullEvents(events)
@@ -23,7 +23,7 @@ func fold(events []simulator.Event, partsAt int) []simulator.Event {
 			}
 		}
 		stretch := events[start:max(end, start+1)]
-		if len(stretch) == 1 || !slices.ContainsFunc(stretch, isTime) {
+		if len(stretch) == 1 || !slices.ContainsFunc(stretch, func(e simulator.Event) bool { return e.Kind != simulator.EventGiveUp }) {
 			folded = append(folded, stretch...)
 			continue
 		}
@@ -103,9 +103,12 @@ func summarise(stretch []simulator.Event, began time.Duration) simulator.Event {
 		}
 	}
 	last := stretch[len(stretch)-1]
-	text := fmt.Sprintf("%v pass", last.At-began)
-	if repeats != nil {
-		text += " (" + strings.Join(repeats, ", ") + ")"
+	text := strings.Join(repeats, ", ")
+	switch passed := last.At - began; {
+	case repeats == nil:
+		text = fmt.Sprintf("%v pass", passed)
+	case passed > 0:
+		text = fmt.Sprintf("%v pass (%s)", passed, text)
 	}
 	if _, news, ok := strings.Cut(last.Text, ":"); ok && isTime(last) {
 		text += ":" + news

@@ -9,11 +9,11 @@ import (
 )
 
 const (
-	// mostWide workers get columns that hold their words. More get a narrow lane
-	// each, and share one column of words.
-	mostWide    = 3
-	widestRedis = 26
-	redisTitle  = "Redis: lock"
+	// If their columns would be narrower than this, the workers get a lane each,
+	// and share one column of words.
+	narrowestCell = 22
+	widestRedis   = 26
+	redisTitle    = "Redis: lock"
 )
 
 // grid draws rows in columns of fixed widths.
@@ -24,7 +24,7 @@ type grid struct {
 }
 
 func (t timeline) table(rows []row) string {
-	g := grid{timeline: t, stepWidth: 2, redisWidth: len(redisTitle), lanes: len(t.trace.Workers) > mostWide}
+	g := grid{timeline: t, stepWidth: 2, redisWidth: len(redisTitle)}
 	for _, r := range rows {
 		g.stepWidth = max(g.stepWidth, len(r.step))
 		for _, line := range r.redis {
@@ -33,8 +33,8 @@ func (t timeline) table(rows []row) string {
 	}
 	const gap = len("| ") + len(" ")
 	room, workers := screen.Width-g.stepWidth-gap-g.redisWidth, max(1, len(t.trace.Workers))
-	if g.cellWidth = room/workers - gap; g.lanes {
-		g.cellWidth = room - workers*len("| ") - gap
+	if g.cellWidth = room/workers - gap; g.cellWidth < narrowestCell {
+		g.lanes, g.cellWidth = true, room-workers*len("| ")-gap
 	}
 	lines := g.head()
 	for _, r := range rows {
@@ -56,7 +56,7 @@ func (g grid) head() []string {
 			continue
 		}
 		if name = "Worker " + name; g.trace.Shared && i < 2 {
-			name += " (one process)"
+			name += " (shares a process)"
 		}
 		titles += g.cell(g.bar(), g.style.Paint(screen.Strong, g.style.Shorten(name, g.cellWidth)))
 	}
@@ -203,6 +203,9 @@ func (g grid) words(r row, width int) []string {
 
 func (g grid) wrap(p phrase, width int) []string {
 	lines := screen.Wrap(p.text, width)
+	if head, tail, ok := strings.Cut(p.text, ": "); ok && len(lines) == 2 && max(screen.Columns(head)+1, screen.Columns(tail)) <= width {
+		lines = []string{head + ":", tail} // as long, and reads better
+	}
 	for i, line := range lines {
 		lines[i] = g.style.Paint(p.ink, line)
 	}
