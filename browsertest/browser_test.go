@@ -116,6 +116,8 @@ func newTab(t *testing.T) tab {
 	})
 	limited, cancel := context.WithTimeout(ctx, 3*time.Minute)
 	t.Cleanup(func() {
+		// The next test must start with no challenge solved and no theme chosen.
+		assert.NoError(t, chromedp.Do(limited, chromedp.Evaluate[chromedp.Void]("localStorage.clear()")))
 		cancel()
 		closeTab()
 		watchers.Wait()

@@ -205,7 +205,7 @@ func TestScreenshot(t *testing.T) {
 		t.Skip("set LOCKLAB_SCREENSHOT=../docs/img/playground.png to redraw it")
 	}
 	b := newTab(t)
-	b.do(chromedp.EmulateViewport(1360, 790))
+	b.do(chromedp.EmulateViewport(1400, 782))
 	b.load(page.URL + "#play/stage4/v1-2w-A-A-A-expire-B")
 	eval[int](b, `document.getAnimations().map(a => a.finish()).length`)
 	picture, err := chromedp.Run(b.ctx, chromedp.CaptureScreenshot())
