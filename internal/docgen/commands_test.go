@@ -138,10 +138,12 @@ func tryGo(t *testing.T, c command) {
 	dir, err := goTargets(c)
 	require.NoError(t, err)
 	namesPackage := slices.ContainsFunc(c.args, func(arg string) bool { return strings.HasPrefix(arg, "./") })
-	if !namesPackage || c.args[1] != "test" || dir != repository.root || notRun.MatchString(c.String()) {
-		return
-	}
-	if os.Getenv("LOCKLAB_INTEGRATION") != "1" {
+	switch {
+	case !namesPackage:
+		t.Skip("it names no package of ours")
+	case c.args[1] != "test" || dir != repository.root || notRun.MatchString(c.String()):
+		return // its targets exist, which is all that is checked
+	case os.Getenv("LOCKLAB_INTEGRATION") != "1":
 		t.Skip("its targets exist: set LOCKLAB_INTEGRATION=1 to run it")
 	}
 	cmd := exec.CommandContext(t.Context(), "go", c.args[1:]...)
