@@ -23,6 +23,7 @@ type clock struct {
 	start   time.Time
 	planned time.Duration // the script's time, stretched
 	woke    time.Time     // when the last wait ended
+	fired   time.Time     // when every timer that the script had due by then has fired
 	lag     time.Duration // the most that the run has been behind its plan
 
 	unusedSince time.Time // zero unless someone waits, with nobody in the work or held up
@@ -72,6 +73,18 @@ func (r *run) await(ctx context.Context, i int, done func() bool) error {
 	return nil
 }
 
+// awaitTimers keeps a step from overtaking a timer that is late, as the end of
+// the work could overtake a renewal.
+func (r *run) awaitTimers(ctx context.Context, i int) error {
+	if r.fired.IsZero() {
+		return nil
+	}
+	if err := sleepUntil(ctx, r.fired); err != nil {
+		return err
+	}
+	return r.give(ctx, r.workers[i].child)
+}
+
 // lookAfter reads the keys after a while in which no command ran.
 func (r *run) lookAfter(ctx context.Context, d time.Duration) error {
 	if err := sleepUntil(ctx, time.Now().Add(d)); err != nil {
@@ -97,6 +110,7 @@ func (r *run) passTime(ctx context.Context, e simulator.Event) error {
 		from = r.unusedSince // a stall must really last as long as it is said to
 	}
 	r.planned += d
+	r.fired = r.start.Add(r.planned + r.lag)
 	for wait := time.Until(from.Add(d)); ; {
 		looked := time.Now().Add(max(0, wait))
 		if err := r.lookAfter(ctx, wait); err != nil {

@@ -42,6 +42,17 @@ func (r *run) isNext(worker string, q process.Request) bool {
 	return at >= 0 && later[at].Source == simulator.Source(q.Source)
 }
 
+// withdrawEarlyRetry lets a cancelled waiter return. The pause between two tries
+// is not stretched, so it may wait for a reply where the script has it asleep.
+// Redis never saw that command.
+func (r *run) withdrawEarlyRetry(ctx context.Context, i int) error {
+	w, requests := r.workers[i], r.requests(i)
+	if w.phase != waiting || !w.cancelled || len(requests) == 0 {
+		return nil
+	}
+	return r.give(ctx, w.child, process.Input{Kind: process.Drop, Index: requests[0].Session})
+}
+
 // relay lets Redis run a request, judges what it did, and gives the reply to the child.
 func (r *run) relay(ctx context.Context, i int, q process.Request, loseReply bool) error {
 	c := r.workers[i].child

@@ -178,6 +178,11 @@ func (r *run) follow(ctx context.Context, e simulator.Event) error {
 	}
 	defer r.noteLag()
 	i := slices.Index(r.script.Workers, e.Worker)
+	if e.Kind == simulator.EventLeave || e.Kind == simulator.EventMessage || e.Kind == simulator.EventFault && i >= 0 {
+		if err := r.awaitTimers(ctx, i); err != nil {
+			return err
+		}
+	}
 	switch e.Kind {
 	case simulator.EventTime:
 		return r.passTime(ctx, e)
@@ -194,6 +199,9 @@ func (r *run) follow(ctx context.Context, e simulator.Event) error {
 	case simulator.EventEnter:
 		return r.await(ctx, i, func() bool { return !r.workers[i].waits() })
 	case simulator.EventReturn:
+		if err := r.withdrawEarlyRetry(ctx, i); err != nil {
+			return err
+		}
 		return r.await(ctx, i, func() bool { return r.workers[i].phase >= returned })
 	}
 	return nil
