@@ -1,8 +1,6 @@
 package cli
 
 import (
-	"context"
-	"errors"
 	"fmt"
 	"strings"
 
@@ -38,7 +36,7 @@ On a real Redis it keeps its keys under a fresh prefix, and removes them at the 
 		}
 		var report cachelab.Report
 		if flags.Changed("redis") {
-			err = a.useRedis(ctx, *address, func(target redistarget.Target) (err error) {
+			err = redistarget.Use(ctx, *address, func(target redistarget.Target) (err error) {
 				report, err = cachelab.RunOn(ctx, config, target)
 				return err
 			})
@@ -55,14 +53,4 @@ On a real Redis it keeps its keys under a fresh prefix, and removes them at the 
 
 func addRedisFlag(cmd *cobra.Command) *string {
 	return cmd.Flags().String("redis", "", redistarget.FlagUsage)
-}
-
-// useRedis is redistarget.Use. After Ctrl-C, Run drops a command's error, but
-// the user must still hear of keys that were left.
-func (a *app) useRedis(ctx context.Context, address string, run func(redistarget.Target) error) error {
-	err := redistarget.Use(ctx, address, run)
-	if ctx.Err() != nil && errors.Is(err, redistarget.ErrKeysLeft) {
-		a.complain(err.Error())
-	}
-	return err
 }

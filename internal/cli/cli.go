@@ -4,11 +4,13 @@ package cli
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"strings"
 
 	"example.com/locklab/internal/course"
+	"example.com/locklab/internal/redistarget"
 	"example.com/locklab/internal/screen"
 	"example.com/locklab/simulator/render"
 	"github.com/muesli/termenv"
@@ -60,6 +62,9 @@ func Run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 	}
 	switch {
 	case ctx.Err() != nil:
+		if errors.Is(err, redistarget.ErrKeysLeft) { // any other error is just the interruption
+			a.complain(err.Error())
+		}
 		a.complain("interrupted")
 		return exitInterrupted
 	case err != nil:

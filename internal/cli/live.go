@@ -2,13 +2,11 @@ package cli
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"strconv"
 	"strings"
 
 	"example.com/locklab/internal/course"
-	"example.com/locklab/internal/redistarget"
 	"example.com/locklab/internal/screen"
 	"example.com/locklab/simulator"
 	"example.com/locklab/simulator/live"
@@ -33,9 +31,6 @@ type liveRun struct {
 func (a *app) replayLive(ctx context.Context, l course.Lock, schedule, address string) error {
 	result, err := live.Replay(ctx, live.Lock{Name: l.Name, New: l.New}, schedule, address)
 	if err != nil {
-		if ctx.Err() != nil && errors.Is(err, redistarget.ErrKeysLeft) {
-			a.complain(err.Error()) // after Ctrl-C, Run drops the error
-		}
 		return err
 	}
 	if !result.Agrees && a.json {
