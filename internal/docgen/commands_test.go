@@ -30,7 +30,8 @@ func TestDocumentedCommandsWork(t *testing.T) {
 		}
 		for _, c := range commands {
 			key := fmt.Sprint(c.dir, c, c.fails)
-			if tried[key] {
+			// A go command that names no package is about the reader's own module, or about a flag.
+			if tried[key] || c.args[0] == "go" && !slices.ContainsFunc(c.args, isPackage) {
 				continue
 			}
 			tried[key] = true
@@ -137,10 +138,7 @@ var notRun = regexp.MustCompile(`\s\./\.\.\.|internal/(docgen|\.\.\.)|cmd/(bundl
 func tryGo(t *testing.T, c command) {
 	dir, err := goTargets(c)
 	require.NoError(t, err)
-	namesPackage := slices.ContainsFunc(c.args, func(arg string) bool { return strings.HasPrefix(arg, "./") })
 	switch {
-	case !namesPackage:
-		t.Skip("it names no package of ours")
 	case c.args[1] != "test" || dir != repository.root || notRun.MatchString(c.String()):
 		return // its targets exist, which is all that is checked
 	case os.Getenv("LOCKLAB_INTEGRATION") != "1":
@@ -166,7 +164,7 @@ func goTargets(c command) (dir string, err error) {
 	dir = filepath.Join(repository.root, c.dir, flagValue(c.args, "-C"))
 	var tests []string
 	for i, arg := range c.args {
-		if arg != "." && !strings.HasPrefix(arg, "./") || takesValue(c.args[i-1]) {
+		if !isPackage(arg) || takesValue(c.args[i-1]) {
 			continue
 		}
 		sources, err := goFiles(filepath.Join(dir, strings.TrimSuffix(arg, "...")), strings.HasSuffix(arg, "..."))
@@ -191,6 +189,8 @@ func goTargets(c command) (dir string, err error) {
 	}
 	return dir, nil
 }
+
+func isPackage(arg string) bool { return arg == "." || strings.HasPrefix(arg, "./") }
 
 func takesValue(flag string) bool {
 	return slices.Contains([]string{"-C", "-o", "-run", "-bench"}, flag)
