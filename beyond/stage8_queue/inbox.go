@@ -21,16 +21,17 @@ const idleTime = time.Second
 type inbox struct {
 	rdb       redis.UniversalClient
 	channel   string
-	waiters   map[string]chan int64 // by address
+	waiters   int
 	listening bool
 }
 
 var (
-	// mu guards inboxes and all that changes in them. It is never held while waiting.
+	// mu guards these maps and what is in them. It is never held while waiting.
 	mu sync.Mutex
 	// inboxes holds those in use. It goes by client, not by lock, so that calling
 	// New for every request does not open a connection for every request.
 	inboxes = map[redis.UniversalClient]*inbox{}
+	waiters = map[string]waiter{} // by address
 )
 
 // A waiter is one caller's address in an inbox.
@@ -45,14 +46,16 @@ func newWaiter(rdb redis.UniversalClient, key, id string) waiter {
 	rdb = publisher(rdb, key)
 	mu.Lock()
 	defer mu.Unlock()
-	in := inboxes[rdb]
-	if in == nil {
-		// Any random name will do for the channel, and this one is at hand.
-		in = &inbox{rdb: rdb, channel: id, waiters: map[string]chan int64{}}
-		inboxes[rdb] = in
+	w := waiter{inboxes[rdb], id, make(chan int64, 1)}
+	if w.inbox == nil {
+		// The first caller gives the channel its name.
+		w.inbox = &inbox{rdb: rdb, channel: id}
+		inboxes[rdb] = w.inbox
+	} else {
+		w.address = w.inbox.channel + "/" + id
 	}
-	w := waiter{in, in.channel + "/" + id, make(chan int64, 1)}
-	in.waiters[w.address] = w.news
+	w.inbox.waiters++
+	waiters[w.address] = w
 	return w
 }
 
@@ -95,8 +98,8 @@ func (w waiter) wait(ctx context.Context, limit time.Duration) int64 {
 func (w waiter) leave() {
 	mu.Lock()
 	defer mu.Unlock()
-	delete(w.inbox.waiters, w.address)
-	if !w.inbox.listening && len(w.inbox.waiters) == 0 {
+	delete(waiters, w.address)
+	if w.inbox.waiters--; w.inbox.waiters == 0 && !w.inbox.listening {
 		delete(inboxes, w.inbox.rdb)
 	}
 }
@@ -105,6 +108,7 @@ func (w waiter) leave() {
 func (in *inbox) listen() {
 	for {
 		err := in.receive()
+		in.wakeAll()
 		if in.stop(errors.Is(err, redis.ErrClosed)) {
 			return
 		}
@@ -123,7 +127,7 @@ func (in *inbox) receive() error {
 		event, err := subscription.ReceiveTimeout(ctx, idleTime)
 		switch event := event.(type) {
 		case *redis.Message:
-			in.deliver(event.Payload)
+			deliver(event.Payload)
 		case *redis.Subscription:
 			// Redis keeps no messages, so whatever it published before now is lost.
 			confirmed = true
@@ -141,26 +145,28 @@ func (in *inbox) receive() error {
 	}
 }
 
-func (in *inbox) deliver(message string) {
+func deliver(message string) {
 	address, number, _ := strings.Cut(message, " ")
 	fence, _ := strconv.ParseInt(number, 10, 64) // on an error 0, so the waiter asks
 	mu.Lock()
 	defer mu.Unlock()
-	tell(in.waiters[address], fence)
+	waiters[address].tell(fence)
 }
 
 func (in *inbox) wakeAll() {
 	mu.Lock()
 	defer mu.Unlock()
-	for _, news := range in.waiters {
-		tell(news, 0)
+	for _, w := range waiters {
+		if w.inbox == in {
+			w.tell(0)
+		}
 	}
 }
 
 // tell never blocks. Unread news already makes its waiter either enter or ask.
-func tell(news chan<- int64, fence int64) {
+func (w waiter) tell(fence int64) {
 	select {
-	case news <- fence:
+	case w.news <- fence:
 	default:
 	}
 }
@@ -168,19 +174,16 @@ func tell(news chan<- int64, fence int64) {
 func (in *inbox) idle() bool {
 	mu.Lock()
 	defer mu.Unlock()
-	return len(in.waiters) == 0
+	return in.waiters == 0
 }
 
 // stop ends the listening, unless someone waits and the client is still open.
 func (in *inbox) stop(closed bool) bool {
 	mu.Lock()
 	defer mu.Unlock()
-	for _, news := range in.waiters {
-		tell(news, 0)
-	}
-	if len(in.waiters) == 0 {
+	if in.waiters == 0 {
 		delete(inboxes, in.rdb)
 	}
-	in.listening = len(in.waiters) > 0 && !closed
+	in.listening = in.waiters > 0 && !closed
 	return !in.listening
 }

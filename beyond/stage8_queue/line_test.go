@@ -38,6 +38,7 @@ func test(t *testing.T, story func(*testing.T, shop)) {
 	mu.Lock()
 	defer mu.Unlock()
 	assert.Empty(t, inboxes)
+	assert.Empty(t, waiters)
 }
 
 // A caller takes the lock once, in a process of its own.
@@ -273,6 +274,25 @@ func TestAShortTTLDoesNotCutTheLineShort(t *testing.T) {
 		patient := s.join(0)
 		s.joinWithTTL(10*time.Millisecond, 0).Unplug(true)
 		assert.Equal(t, time.Second, s.served(patient))
+	})
+}
+
+func TestAWaiterRidesOutAnOutageWhileItsPlaceLasts(t *testing.T) {
+	test(t, func(t *testing.T, s shop) {
+		s.join(2 * ttl)
+		waiter := s.join(0)
+		time.Sleep(askEvery - time.Millisecond)
+		s.SetError("ERR out of order")
+		time.Sleep(ttl / 5)
+		s.SetError("")
+		assert.Equal(t, 2*ttl, s.served(waiter))
+
+		s.join(2 * ttl)
+		waiter, joined := s.join(0), time.Now()
+		s.SetError("ERR out of order")
+		<-waiter.done
+		assert.ErrorContains(t, waiter.err, "out of order")
+		assert.Equal(t, ttl, time.Since(joined))
 	})
 }
 

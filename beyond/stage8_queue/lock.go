@@ -7,6 +7,7 @@
 // A place in the line is a lease too. Its owner asks again every two thirds of
 // the TTL, which renews the place, recovers a missed wake-up, and moves the line
 // on after a dead holder. The places of dead waiters all expire within one TTL.
+// A waiter rides out a Redis outage for as long as its place lasts.
 // The scripts are in scripts.go, and the subscription is in inbox.go.
 //
 // Mends: no waiter starves, and the lock does not stand idle between two polls.
@@ -16,6 +17,7 @@ package stage8_queue
 
 import (
 	"context"
+	"errors"
 	"time"
 
 	"example.com/locklab/beyond/internal/fencing"
@@ -46,12 +48,22 @@ func (m *mutex) TryLock(ctx context.Context) (bool, error) {
 	m.Token = waiter.address
 	keys := []string{m.Key, m.counter, m.line}
 
+	var ticket ticket
 	for ctx.Err() == nil {
-		m.Start = time.Now()
-		ticket, err := parseTicket(take.Run(ctx, m.Redis, keys, m.Token, m.TTL.Milliseconds()))
-		if ticket.granted || err != nil {
-			m.Fence = ticket.newest
+		sent := time.Now()
+		next, err := parseTicket(take.Run(ctx, m.Redis, keys, m.Token, m.TTL.Milliseconds()))
+		switch inLine := ticket.askAgain > 0 && time.Since(m.Start) < m.TTL; {
+		case err == nil:
+			ticket, m.Start = next, sent
+		case inLine && !errors.Is(err, redis.ErrClosed):
+			// Redis may come back with our place, which would then hold up the line.
+			ticket.askAgain = lock.RetryInterval
+		default:
 			return true, err
+		}
+		if ticket.granted {
+			m.Fence = ticket.newest
+			return true, nil
 		}
 		// A hand-off no newer than the ticket is old news: that grant has run out.
 		if fence := waiter.wait(ctx, min(ticket.askAgain, m.TTL-m.TTL/3)); fence > ticket.newest {

@@ -31,13 +31,24 @@ func TestRowOfTheMatrix(t *testing.T) {
 // A line's bugs need a third worker: the one behind the one who fails.
 func TestRowWithThreeWorkers(t *testing.T) {
 	t.Parallel()
+	hasRow(t, simulator.Bounds{Workers: 3, Layout: simulator.Apart})
+}
+
+func hasRow(t *testing.T, bounds simulator.Bounds) {
 	faults := simulator.AllFaults()
-	reports, err := simulator.Matrix(t.Context(), New, simulator.Bounds{Workers: 3, MaxFaults: 1, Faults: faults})
+	bounds.MaxFaults, bounds.Faults = 1, faults
+	reports, err := simulator.Matrix(t.Context(), New, bounds)
 	require.NoError(t, err)
 	for i, report := range reports {
 		assert.True(t, report.Complete, "%s: %s", faults[i], report.Stopped)
 		assert.ElementsMatch(t, row[faults[i]], report.Broken(), "what %s breaks", faults[i])
 	}
+}
+
+// Two callers of one client share a subscription. Their orders are too many to try all.
+func TestRowWithTwoCallersInOneProcess(t *testing.T) {
+	t.Parallel()
+	hasRow(t, simulator.Bounds{Workers: 2, Layout: simulator.Shared, MaxReorders: 1})
 }
 
 // The line decides who is next. It cannot stop a holder that has lost its lease.

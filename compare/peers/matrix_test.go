@@ -51,7 +51,7 @@ func TestThePublishedMatrixIsCurrent(t *testing.T) {
 		require.NoError(t, os.WriteFile(path, []byte(before+begin+current+end+after), 0o644))
 		return
 	}
-	assert.Equal(t, current, published, "docs/peers.md is stale: run go generate ./peers in compare/")
+	assert.Equal(t, current, published, "docs/peers.md is stale: run go generate -C compare ./peers")
 }
 
 func matrix(t *testing.T) string {
