@@ -18,7 +18,9 @@ type Report struct {
 	Violations []Violation `json:"violations"`
 	Bounds     Bounds      `json:"bounds"` // as searched, with the defaults filled in
 	States     int         `json:"states"`
-	Notes      []string    `json:"notes,omitempty"` // further limits of this verdict
+	// Hang is a schedule after which a call has done its work but never returns, if there is one.
+	Hang  string   `json:"hang,omitempty"`
+	Notes []string `json:"notes,omitempty"` // further limits of this verdict
 }
 
 // Violation is a broken property, with a shortest schedule that breaks it. Its
@@ -101,7 +103,12 @@ const (
 )
 
 // spotCheck allows two changes to the fixed order, or else one fault.
-func spotCheck(faults int) (reorders int) { return 2 - 2*faults }
+func spotCheck(faults int) (reorders int) {
+	if faults > 0 {
+		return 0
+	}
+	return 2
+}
 
 // explore searches each layout that the report's bounds ask for.
 func (m *model) explore(r *Report) error {

@@ -27,8 +27,9 @@ func TestALockThatCannotBeJudgedGetsAnError(t *testing.T) {
 		want    string
 	}{
 		"nil":          {nil, "newLock is nil"},
-		"panics":       {takesBy(func(context.Context, claim) (bool, error) { panic("boom") }), `panicked at \S+misbehaving_test.go:\d+: boom`},
+		"panics":       {takesBy(func(context.Context, claim) (bool, error) { panic("boom") }), `panicked at .+misbehaving_test.go:\d+: boom`},
 		"panics early": {func(redis.UniversalClient, time.Duration) lock.Func { panic("boom") }, "panicked .* boom"},
+		"returns nil":  {func(redis.UniversalClient, time.Duration) lock.Func { return nil }, "newLock returned nil"},
 		"always busy":  {takesBy(func(context.Context, claim) (bool, error) { return false, nil }), "never admits anyone"},
 		"always fails": {takesBy(func(context.Context, claim) (bool, error) { return false, errors.New("no") }), "never admits anyone.*: no$"},
 		"never returns": {recipe{release: func(ctx context.Context, c claim) error {
@@ -46,6 +47,10 @@ func TestALockThatCannotBeJudgedGetsAnError(t *testing.T) {
 		}), "behaves differently on replay"},
 		"jitters its TTL": {takesBy(func(ctx context.Context, c claim) (bool, error) {
 			c.ttl += rand.N(time.Hour)
+			return setNX(ctx, c)
+		}), "behaves differently on replay"},
+		"picks one of two keys": {takesBy(func(ctx context.Context, c claim) (bool, error) {
+			c.key += []string{":left", ":right"}[rand.N(2)]
 			return setNX(ctx, c)
 		}), "behaves differently on replay"},
 		"counts its runs": {takesBy(func(ctx context.Context, c claim) (bool, error) {
@@ -75,6 +80,19 @@ func TestALockThatCannotBeJudgedGetsAnError(t *testing.T) {
 			assert.False(t, report.Complete)
 		})
 	}
+}
+
+func TestACallThatNeverReturnsIsReported(t *testing.T) {
+	sleepsIfLost := recipe{release: func(ctx context.Context, c claim) error {
+		if err := getThenDelete(ctx, c); err != nil {
+			time.Sleep(70 * time.Second) // past the horizon, but not for ever, so that no goroutine leaks
+		}
+		return nil
+	}}.New
+	reports, err := Matrix(t.Context(), sleepsIfLost, oneFault(Crash, Expire))
+	require.NoError(t, err)
+	assert.Empty(t, reports[0].Hang)
+	assert.Contains(t, reports[1].Hang, "expire")
 }
 
 // Go cannot kill the goroutines that these locks leave, so each runs in a process of its own.

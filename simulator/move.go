@@ -134,8 +134,8 @@ func (w *world) moves(faults faultSet, list []move) []move {
 	return list
 }
 
-// passTime returns the move that lets time pass. After a long wait, what is
-// left to learn is only whether it ever ends.
+// passTime returns the move that lets time pass. Once a wait has lasted a lease
+// more than a takeover needs, what is left to learn is only whether it ever ends.
 func (w *world) passTime() move {
 	if w.unused >= w.lease+w.takeover {
 		return move{kind: playOn}
@@ -200,8 +200,8 @@ func (w *world) nextInOrder() (move, error) {
 func (w *world) timeCanPass() bool { return w.firstDue() == judge.Nobody && w.holdsAllow() > 0 }
 
 // holdsAllow returns how much more time the pauses and the slow work may take.
-// A hold may outlast the TTL. If that lets no waiter in, it may go on for much
-// longer, to find a watchdog that tires or a waiter that retries seldom.
+// A hold may outlast the TTL. If that lets no waiter in, it may last two leases,
+// for a watchdog to tire, and then the time that a waiter needs to take over.
 func (w *world) holdsAllow() time.Duration {
 	allowed := process.Horizon
 	for i := range w.workers {

@@ -3,6 +3,8 @@ package simulator
 import (
 	"fmt"
 	"slices"
+
+	"example.com/locklab/simulator/internal/process"
 )
 
 // search is a breadth-first walk over worlds, so the first schedule that it
@@ -41,7 +43,7 @@ func (m *model) search(b Bounds, r *Report, reorders func(faults int) int) (stop
 		s.found |= bitOf(p)
 	}
 	start.begin()
-	if err := s.record(start, 0, nil); err != nil {
+	if err := s.record(start, 0); err != nil {
 		return "", err
 	}
 	r.States++
@@ -55,17 +57,22 @@ func (m *model) search(b Bounds, r *Report, reorders func(faults int) int) (stop
 				return stopped, err
 			}
 		}
-		from.impatient = s.found.has(Deadlock)
+		if s.found.has(Deadlock) { // a long wait need not be sat out again
+			from.patience = patience{}
+		}
 		moves = s.choices(from.world, moves[:0])
 		for _, by := range moves {
 			from.copyTo(next).reorders += s.reordersOf(from.world, by)
 			if err := next.apply(by); err != nil {
 				return "", err
 			}
-			if err := s.record(next, from.at, &by); err != nil {
+			if err := s.record(next, from.at, by); err != nil {
 				return "", err
 			}
 			if next.over() {
+				if err := s.checkReturns(next, from.at, by); err != nil {
+					return "", err
+				}
 				continue
 			}
 			if err := next.retire(); err != nil {
@@ -99,23 +106,43 @@ func (s *search) pulse(queued int) (stopped string, err error) {
 }
 
 // record reports the properties that w is the first to break.
-func (s *search) record(w *world, from int32, last *move) error {
+func (s *search) record(w *world, from int32, last ...move) error {
 	fresh := w.broken &^ s.found
 	if fresh == 0 {
 		return nil
 	}
 	s.found |= fresh
-	var moves []move
-	if last != nil {
-		moves = append(moves, *last)
+	for _, p := range fresh.list() {
+		if err := s.model.record(s.report, p, w.schedule(s.path(from, last...))); err != nil {
+			return err
+		}
 	}
-	for at := from; at != 0; at = s.trail[at].from {
+	return nil
+}
+
+// path returns the moves that lead to a place in the trail, and then last.
+func (s *search) path(to int32, last ...move) (moves []move) {
+	for at := to; at != 0; at = s.trail[at].from {
 		moves = append(moves, s.trail[at].by)
 	}
 	slices.Reverse(moves)
-	for _, p := range fresh.list() {
-		if err := s.model.record(s.report, p, w.schedule(moves)); err != nil {
+	return append(moves, last...)
+}
+
+// checkReturns notes the first run that ends with a call asleep for good after its work.
+func (s *search) checkReturns(w *world, from int32, last move) error {
+	for i := range w.workers {
+		if w.workers[i].phase != releasing || s.report.Hang != "" {
+			continue
+		}
+		state := w.workers[w.leader(i)].process
+		idle, err := w.lab.Idle(state)
+		if err != nil {
 			return err
+		}
+		if idle == process.Horizon && state.Sessions == 0 {
+			s.report.Hang = w.schedule(s.path(from, last)).String()
+			s.report.Notes = append(s.report.Notes, fmt.Sprintf("%s's call of the lock never returns after %s.", workerName(i), s.report.Hang))
 		}
 	}
 	return nil

@@ -11,13 +11,13 @@ import (
 
 // question is all that Redis's answer to a request depends on.
 type question struct {
-	redis     *store.State
-	request   *process.Request
-	known     string
-	now       time.Duration // anyTime, unless the request reads the clock
-	leader    int32
-	shared    bool
-	releasing bool
+	redis   *store.State
+	request *process.Request
+	known   string
+	now     time.Duration // anyTime, unless the request reads the clock
+	leader  int32
+	shared  bool
+	phase   judge.Phase
 }
 
 const anyTime = -1
@@ -64,7 +64,7 @@ func (w *world) serve(i int, a action, loseReply bool) error {
 // ask returns Redis's answer to a request, from memory if it can.
 func (w *world) ask(i int, request *process.Request) (*answer, error) {
 	leader := w.leader(i)
-	q := question{w.redis, request, w.workers[leader].known, anyTime, int32(leader), w.shared, w.workers[i].phase >= releasing}
+	q := question{w.redis, request, w.workers[leader].known, anyTime, int32(leader), w.shared, judge.Phase(min(w.workers[i].phase, releasing))}
 	found := w.answers[q]
 	if found != nil && !found.ReadClock {
 		return found, nil
@@ -85,7 +85,7 @@ func (w *world) ask(i int, request *process.Request) (*answer, error) {
 	}
 	var err error
 	found.Result, err = w.store.Execute(w.redis, store.Request{
-		Client: client, Worker: i, Sibling: sibling, Releasing: q.releasing, Commands: found.commands, Now: now,
+		Client: client, Worker: i, Sibling: sibling, Phase: q.phase, Commands: found.commands, Now: now,
 	})
 	if err != nil {
 		return nil, err

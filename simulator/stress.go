@@ -118,14 +118,12 @@ func (s *stress) round(m *model) error {
 
 // choose picks a step that is due, or a fault in its place, or else lets time pass.
 func (s *stress) choose(w *world) move {
-	const resumeOdds = 8 // so most holds last past the TTL
 	if next, ok := s.anyStep(w, true); ok {
 		return s.orFault(w, next)
 	}
-	if !w.timeCanPass() || s.random.IntN(resumeOdds) == 0 {
-		if next, ok := s.anyStep(w, false); ok {
-			return next
-		}
+	if !w.timeCanPass() {
+		next, _ := s.anyStep(w, false)
+		return next
 	}
 	return w.passTime()
 }
@@ -135,15 +133,19 @@ func (s *stress) anyStep(w *world, mustBeDue bool) (move, bool) {
 	for offset := range w.workers {
 		i := (first + offset) % len(w.workers)
 		n, due := w.steps(i)
-		if due && w.workers[i].slow.on {
+		// A hold lasts past the TTL. Once another has got in, its end races with that worker.
+		ending := !mustBeDue || w.outstayed(w.workers[w.leader(i)].paused) || w.outstayed(w.workers[i].slow)
+		if !ending && w.workers[i].slow.on {
 			n-- // the last step is the slow work
 		}
-		if due || n > 0 && !mustBeDue {
+		if due || n > 0 && ending {
 			return move{step, uint8(s.random.IntN(n)), int16(i)}, true
 		}
 	}
 	return move{}, false
 }
+
+func (w *world) outstayed(h hold) bool { return h.overtaken && h.age >= w.lease }
 
 // orFault strikes about one step in ten of a worker at the lock. Waiters take
 // most steps, so theirs are struck less often.

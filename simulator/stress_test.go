@@ -3,6 +3,7 @@ package simulator
 import (
 	"context"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -21,6 +22,10 @@ func TestStressCounts(t *testing.T) {
 
 	assert.Positive(t, run("stage1", 1, Crash).Violations[Deadlock])
 	assert.Positive(t, run("stage3", 1, Slow).Violations[ForeignUnlock])
+
+	quick, err := Stress(t.Context(), takesBy(takeEvery(7*time.Millisecond)), Load{Workers: 4, Rounds: 25, Faults: []Fault{Slow}})
+	require.NoError(t, err)
+	assert.Positive(t, quick.Violations[Overlap], "slow work outlasts the TTL, however often the lock polls")
 
 	rough := run("stage5", 1, AllFaults()...)
 	assert.Len(t, rough.Injected, len(AllFaults()))

@@ -26,14 +26,14 @@ func (m *model) survey() error {
 	if err := m.newRedis(); err != nil {
 		return err
 	}
-	held, err := m.surveyAlone()
+	keys, err := m.surveyAlone()
 	if err != nil {
 		return err
 	}
-	if held, err = m.surveyContended(held); err != nil {
+	if keys, err = m.surveyContended(keys); err != nil {
 		return err
 	}
-	for _, key := range held {
+	for _, key := range keys {
 		m.lockKeys = append(m.lockKeys, store.Pattern(key.Name))
 	}
 	return m.newRedis()
@@ -70,36 +70,41 @@ func (m *model) surveyAlone() ([]store.Key, error) {
 	}
 	m.readsClock = m.lab.ReadsClock(w.workers[0].process)
 
-	held := firstOf(during,
-		func(k store.Key) bool { return w.redis.Key(k.Name) == nil },
-		func(k store.Key) bool { return rewritten(k, w.redis) },
-		func(k store.Key) bool { return k.TTL > 0 })
-	return held, nil
+	isRemoved := func(k store.Key) bool { return w.redis.Key(k.Name) == nil }
+	isMarkedFree := func(k store.Key) bool { return rewritten(k, w.redis) }
+	isLeftToExpire := func(k store.Key) bool { return k.TTL > 0 }
+	return firstOf(during, isRemoved, isMarkedFree, isLeftToExpire), nil
 }
 
-// surveyContended drops from held the keys that a waiter writes, such as a
-// queue, and measures the lease and the takeover.
-func (m *model) surveyContended(held []store.Key) ([]store.Key, error) {
+// surveyContended narrows keys down to those that keep a waiter out, and
+// measures the lease and the takeover.
+func (m *model) surveyContended(keys []store.Key) ([]store.Key, error) {
 	w, err := m.enterFirst(2)
 	if err != nil || !w.workers[0].works() {
-		return held, err
+		return keys, err
 	}
-	before := w.redis
-	for _, due := w.steps(1); due && w.workers[1].waits(); _, due = w.steps(1) {
-		if err := w.apply(move{kind: step, worker: 1}); err != nil {
-			return nil, err
-		}
+	before := w.clone()
+	if err := w.stepWhile(1, waiting); err != nil {
+		return nil, err
 	}
-	held = firstOf(held,
-		func(k store.Key) bool { old := before.Key(k.Name); return old != nil && !rewritten(*old, w.redis) },
-		func(store.Key) bool { return true })
-	for _, key := range held {
+	letsWaiterInWhenGone := func(k store.Key) bool {
+		without := before.clone()
+		without.redis = m.store.Without(without.redis, k.Name)
+		return len(keys) > 1 && without.stepWhile(1, waiting) == nil && without.workers[1].works()
+	}
+	isLeftAloneByWaiter := func(k store.Key) bool { // unlike a queue
+		old := before.redis.Key(k.Name)
+		return old != nil && !rewritten(*old, w.redis)
+	}
+	keys = firstOf(keys, letsWaiterInWhenGone, isLeftAloneByWaiter, func(store.Key) bool { return true })
+	for _, key := range keys {
 		m.lease = max(m.lease, key.TTL)
 	}
 	if m.takeover = m.lease; m.lease > TTLLimit {
 		return nil, fmt.Errorf("the lock sets a TTL of %v, although it was given %v; the simulator's limit is %v", m.lease, m.ttl, TTLLimit)
 	}
 	if start := w.now; w.workers[1].waits() {
+		w.patience = surveyPatience
 		if err := w.play(move{kind: crash}, move{kind: playOn}); err != nil {
 			return nil, err
 		}
@@ -107,7 +112,7 @@ func (m *model) surveyContended(held []store.Key) ([]store.Key, error) {
 			m.takeover = max(m.lease, w.now-start)
 		}
 	}
-	return held, nil
+	return keys, nil
 }
 
 // enterFirst returns a world in which the first worker has got in, if it can.

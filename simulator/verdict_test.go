@@ -2,6 +2,9 @@ package simulator
 
 import (
 	"context"
+	"fmt"
+	"maps"
+	"os"
 	"strings"
 	"testing"
 	"time"
@@ -100,11 +103,21 @@ var zoo = map[string]struct {
 			return redis.call("LINDEX", KEYS[1], 0) == ARGV[1] and 1 or 0`),
 		release: releaseScript(`return redis.call("LREM", KEYS[1], 1, ARGV[1])`),
 	}, "| |D | | |"},
-	"its own, longer TTL":       {recipe{take: script(`return redis.call("SET", KEYS[1], ARGV[1], "NX", "EX", 1) and 1 or 0`)}, likeStage5},
-	"ticker and timer that tie": {recipe{take: takeEvery(100 * time.Millisecond)}, likeStage5},
-	"pub/sub channel":           {recipe{take: takeOrWaitOnChannel, release: releaseAndRing}, likeStage5},
-	"INCR in a pipeline":        {recipe{take: takeByPipeline, release: plainDelete}, "|R |R |FROL |FROL |FROL"},
-	"no exclusion":              {recipe{take: func(context.Context, claim) (bool, error) { return true, nil }}, "|OL |OL |OL |OL |OL"},
+	"its own, longer TTL":         {recipe{take: script(`return redis.call("SET", KEYS[1], ARGV[1], "NX", "EX", 1) and 1 or 0`)}, likeStage5},
+	"ticker and timer that tie":   {recipe{take: takeEvery(100 * time.Millisecond)}, likeStage5},
+	"pub/sub channel":             {recipe{take: takeOrWaitOnChannel, release: releaseAndRing}, likeStage5},
+	"INCR in a pipeline":          {recipe{take: takeByPipeline, release: plainDelete}, "|R |R |FROL |FROL |FROL"},
+	"watchdog that renews by SET": {recipe{around: watchdog(renewBySet, 3)}, "| | |FOL |OL |FROL"},
+	"side key":                    {recipe{around: listed}, likeStage5},
+	"flag without a token": {recipe{
+		take:    script(`if redis.call("GET", KEYS[1]) == "1" then return 0 end redis.call("SET", KEYS[1], 1, "PX", ARGV[2]) return 1`),
+		release: releaseScript(`redis.call("SET", KEYS[1], 0) return 1`),
+	}, likeStage3},
+	"clock token, late start": {recipe{token: tokenMakers["clock"], take: func(ctx context.Context, c claim) (bool, error) {
+		time.Sleep(50 * time.Millisecond)
+		return setNX(ctx, c)
+	}}, likeStage5},
+	"no exclusion": {recipe{take: func(context.Context, claim) (bool, error) { return true, nil }}, "|OL |OL |OL |OL |OL"},
 }
 
 func TestLocksThatPeopleWrite(t *testing.T) {
@@ -117,15 +130,26 @@ func TestLocksThatPeopleWrite(t *testing.T) {
 }
 
 func TestAnyKindOfToken(t *testing.T) {
-	for name, token := range tokenMakers {
+	makers := maps.Clone(tokenMakers)
+	if os.Getpid() >= 100 { // a smaller number cannot be told from any other
+		makers["pid"] = func() string { return fmt.Sprintf("shop:%d:1", os.Getpid()) }
+	}
+	for name, token := range makers {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			assert.Equal(t, likeStage4, row(t, recipe{token: token, release: getThenDelete}.New, Apart))
-			report, err := Explore(t.Context(), recipe{token: token}.New, oneFault(Slow))
-			require.NoError(t, err)
-			assert.Equal(t, []Property{Overlap, LostUpdate}, report.Broken())
+			assert.Equal(t, likeStage5, row(t, recipe{token: token}.New, Apart))
 		})
 	}
+}
+
+func TestALeaseThatIsNoTTL(t *testing.T) {
+	release := releaseScript(`return redis.call("HGET", KEYS[1], "owner") == ARGV[1] and redis.call("DEL", KEYS[1]) or 0`)
+	reports, err := Matrix(t.Context(), recipe{take: takeFiveSecondLease, release: release}.New,
+		Bounds{Workers: 2, MaxFaults: 1, Faults: []Fault{Crash, Slow}, Layout: Apart})
+	require.NoError(t, err)
+	assert.Empty(t, reports[0].Broken())
+	assert.Equal(t, []Property{Overlap, LostUpdate}, reports[1].Broken())
 }
 
 func TestTheOtherFaults(t *testing.T) {

@@ -23,10 +23,10 @@ type world struct {
 	reorders  int  // moves that left the fixed order, where a search limits them
 	excused   bool // a crash, a pause or slow work explains an unused lock
 
-	impatient bool       // a deadlock is known already, so a long wait need not be sat out
-	broken    properties // by the last move
-	story     *story     // nil in a search, which needs no words
-	tally     *Tally     // nil except under stress
+	patience patience
+	broken   properties // by the last move
+	story    *story     // nil in a search, which needs no words
+	tally    *Tally     // nil except under stress
 }
 
 // worker is a goroutine that takes the lock once. The first worker of a
@@ -46,11 +46,11 @@ type worker struct {
 type phase uint8
 
 const (
-	waiting phase = iota
-	working
-	releasing
-	returned
-	crashed
+	waiting   = phase(judge.Waiting)
+	working   = phase(judge.Working)
+	releasing = phase(judge.Releasing)
+	returned  = releasing + 1
+	crashed   = releasing + 2
 )
 
 // hold is a pause or slow work: steps that are no longer due, so time can pass.
@@ -61,7 +61,7 @@ type hold struct {
 }
 
 func (m *model) newWorld(workers int, shared bool) (*world, error) {
-	w := &world{model: m, redis: m.store.Empty(), workers: make([]worker, workers), shared: shared}
+	w := &world{model: m, redis: m.store.Empty(), workers: make([]worker, workers), shared: shared, patience: searchPatience}
 	w.stock.Left = judge.InitialStock
 	for i := range w.workers {
 		if w.leader(i) != i {

@@ -322,3 +322,28 @@ func onAnotherGoroutine(_ claim, work func(context.Context) error) func(context.
 		}
 	}
 }
+
+// takeFiveSecondLease keeps its lease as a timestamp, longer than the TTL, and polls quickly.
+func takeFiveSecondLease(ctx context.Context, c claim) (bool, error) {
+	take := script(`if tonumber(redis.call("HGET", KEYS[1], "until") or 0) > tonumber(ARGV[3]) then return 0 end
+		redis.call("HSET", KEYS[1], "owner", ARGV[1], "until", ARGV[3] + 5000) return 1`)
+	for {
+		if taken, err := take(ctx, c); taken || err != nil {
+			return taken, err
+		}
+		time.Sleep(40 * time.Millisecond)
+	}
+}
+
+func renewBySet(ctx context.Context, c claim) error {
+	return c.rdb.SetXX(ctx, c.key, c.token, c.ttl).Err()
+}
+
+// listed notes the holder in a side key, written from a map, that keeps nobody out.
+func listed(c claim, work func(context.Context) error) func(context.Context) error {
+	return func(ctx context.Context) error {
+		c.rdb.HSet(ctx, "holders", map[string]string{"token": c.token, "key": c.key, "host": "shop"})
+		defer c.rdb.Del(ctx, "holders")
+		return work(ctx)
+	}
+}

@@ -43,7 +43,7 @@ func (r *run) readKeys(ctx context.Context, sender int, commands [][]string) (wr
 			return
 		}
 		carries := func(worker int) bool { return slices.Contains(r.names.makers(slices.Concat(commands...)), worker) }
-		change := judge.Change{Worker: sender, Releasing: r.workers[sender].phase >= releasing, Effect: effect, Named: r.names.makers(k.items)}
+		change := judge.Change{Worker: sender, Phase: judge.Phase(min(r.workers[sender].phase, releasing)), Effect: effect, Named: r.names.makers(k.items)}
 		claim, offence := k.claim.AfterShared(change, r.sibling(sender), carries)
 		if offence != judge.NoOffence {
 			wrongs = append(wrongs, wrong{offence, k.claim.Owner})

@@ -90,6 +90,9 @@ func (v *Verdict) add(d demand, report simulator.Report) error {
 			v.Notes = append(v.Notes, note)
 		}
 	}
+	if report.Hang != "" {
+		return fmt.Errorf("a call of the lock does its work but never returns, after the schedule %s", report.Hang)
+	}
 	if !report.Complete {
 		return fmt.Errorf("no verdict: the search with %v is incomplete, because %s", report.Bounds, report.Stopped)
 	}

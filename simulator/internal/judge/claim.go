@@ -31,12 +31,22 @@ const (
 	Removed
 )
 
+// Phase is how far a worker has come.
+type Phase uint8
+
+// The phases, in order.
+const (
+	Waiting Phase = iota
+	Working
+	Releasing
+)
+
 // Change is one command's effect on one lock key.
 type Change struct {
-	Worker    int
-	Releasing bool // Worker has done its work
-	Effect    Effect
-	Named     []int // the workers whose tokens the key holds afterwards
+	Worker int
+	Phase  Phase // of Worker
+	Effect Effect
+	Named  []int // the workers whose tokens the key holds afterwards
 }
 
 // Offence is a wrong done to the claim's owner, should that worker be alive.
@@ -61,10 +71,7 @@ func (c Claim) After(change Change) (Claim, Offence) {
 		offence = ForeignRenew
 	case Created, Rewritten:
 		next = c.written(change)
-		// Writing oneself over a holder takes the lock; that shows as an overlap.
-		if next.Owner != c.Owner && next.Owner != change.Worker {
-			offence = ForeignUnlock
-		}
+		offence = c.offenceOfWrite(change, next)
 	}
 	if !c.Taken || c.Owner == change.Worker {
 		offence = NoOffence
@@ -88,22 +95,42 @@ func (c Claim) AfterShared(change Change, sibling int, carries func(worker int) 
 }
 
 func (c Claim) written(change Change) Claim {
+	me, named := change.Worker, change.Named
+	handedOn := len(named) == 1 && named[0] != me
+	switch {
+	case change.Phase == Releasing && c.Owner == me && !handedOn:
+		return Unclaimed // released, though the key stays
+	case len(named) == 0:
+		return c.writtenWithoutToken(change)
+	case slices.Contains(named, c.Owner):
+		return Claim{Owner: c.Owner, Taken: c.Taken || c.Owner == me, Writer: Nobody}
+	case len(named) == 1:
+		return Claim{Owner: named[0], Taken: !handedOn, Writer: Nobody}
+	}
+	return Unclaimed // several are named, as in a queue; whoever enters will claim it
+}
+
+func (c Claim) writtenWithoutToken(change Change) Claim {
 	me := change.Worker
 	switch {
-	case change.Releasing && c.Owner == me && (len(change.Named) != 1 || change.Named[0] == me):
-		return Unclaimed // released, though the key stays
-	case slices.Contains(change.Named, c.Owner):
-		return Claim{c.Owner, c.Taken || c.Owner == me, Nobody}
-	case len(change.Named) == 1:
-		return Claim{change.Named[0], change.Named[0] == me, Nobody}
-	case len(change.Named) > 1:
-		return Unclaimed
 	case change.Effect == Created:
-		return Claim{me, true, me}
-	case c.Writer == Nobody:
-		return Claim{Nobody, false, me} // the holder's token went, if there was one
+		return Claim{Owner: me, Taken: true, Writer: me}
+	case c.Writer == Nobody || change.Phase == Releasing: // the holder's token went, or this says "free"
+		return Claim{Owner: Nobody, Writer: me}
 	}
-	return Claim{c.Owner, c.Taken, me}
+	return Claim{Owner: c.Owner, Taken: c.Taken, Writer: me} // the writer owns it only if it gets in
+}
+
+func (c Claim) offenceOfWrite(change Change, next Claim) Offence {
+	switch {
+	case next.Owner == c.Owner:
+		return NoOffence
+	case next.Owner != change.Worker || change.Phase == Releasing:
+		return ForeignUnlock
+	case change.Phase == Working: // a renewal by SET
+		return ForeignRenew
+	}
+	return NoOffence // a waiter that writes itself over a holder takes the lock, which shows as an overlap
 }
 
 // Entered returns the claim once worker has begun the work. named tells

@@ -87,16 +87,16 @@ func (b *bubble) do(ctx context.Context, job func(*twins)) error {
 		}
 		switch {
 		case stuckChecks >= 3: // a mutex from outside the bubble may be held for a moment
-			return fmt.Errorf("%w (%s); the virtual clock cannot pass it, so use a channel of size 1 instead", ErrMutex, line)
+			return fmt.Errorf("%w (%s); the virtual clock cannot pass it, so use a channel of size 1, made in newLock, instead", ErrMutex, line)
 		case stillFor >= SpinLimit:
-			return fmt.Errorf("the lock spins without end: it ran for %v without a Redis command or a wait", SpinLimit)
+			return fmt.Errorf("the lock spins without end: it went %v without a Redis command or a sleep (or it waits for a channel made outside newLock)", SpinLimit)
 		case ctx.Err() != nil:
 			return ctx.Err()
 		}
 	}
 }
 
-var mutexCaller = regexp.MustCompile(`(?s).*\nsync\.\(\*(?:RW)?Mutex\)\.R?Lock\([^\n]*\n[^\n]*\n[^\n]*\n\t(\S+)`)
+var mutexCaller = regexp.MustCompile(`(?s).*\nsync\.\(\*(?:RW)?Mutex\)\.R?Lock\([^\n]*\n[^\n]*\n[^\n]*\n\t([^\n]+:\d+)`)
 
 // stuckOnMutex tells whether nothing in the bubble can run and a goroutine of
 // it waits for a mutex, and at which line.

@@ -33,6 +33,7 @@ type instance struct {
 	callers      [MaxCallers]Caller
 	lineages     [MaxCallers]lineage // nil with one caller
 	failure      error
+	workPanicked bool
 	lateCommands int
 }
 
@@ -86,6 +87,10 @@ func (in *instance) call(ctx context.Context, n int, withLock lock.Func) {
 	caller := &in.callers[n]
 	defer in.update(func() { caller.Returned = true })
 	defer in.recoverFailure()
+	if withLock == nil {
+		in.update(func() { in.failure = errors.New("newLock returned nil") })
+		return
+	}
 	for {
 		err := withLock(ctx, in.config.Key, func(ctx context.Context) error { return in.work(ctx, n) })
 		again := false
@@ -124,6 +129,7 @@ func (in *instance) work(ctx context.Context, n int) error {
 		}
 	}
 	if onCallersGoroutine() {
+		in.update(func() { in.workPanicked = true })
 		panic(errWorkPanicked)
 	}
 	return errWorkPanicked // on another goroutine, a panic would end the simulator too
@@ -131,11 +137,15 @@ func (in *instance) work(ctx context.Context, n int) error {
 
 func (in *instance) recoverFailure() {
 	cause := recover()
-	if err, ok := cause.(error); cause == nil || ok && errors.Is(err, errWorkPanicked) {
+	if cause == nil {
 		return
 	}
 	source := sourceOf(currentStack())
-	in.update(func() { in.failure = fmt.Errorf("the lock panicked at %v: %v", source, cause) })
+	in.update(func() {
+		if !in.workPanicked { // a lock may pass the work's panic on in any form
+			in.failure = fmt.Errorf("the lock panicked at %v: %v", source, cause)
+		}
+	})
 }
 
 func (in *instance) update(change func()) {

@@ -22,6 +22,7 @@ const (
 	// often to see all the ways in which a race can end.
 	runsToSeeRace, runsToSettleRace = 6, 40
 	runsToRetrace                   = 4000
+	runsPastCoincidence             = 3
 )
 
 // Lab runs processes and remembers their states. It is for one goroutine.
@@ -148,7 +149,9 @@ func (l *Lab) retrace(config *Config, to *State) (*bubble, error) {
 		if result.failure != nil {
 			return nil, result.failure
 		}
-		if !l.careful || !strayed.mayRace || runs == runsToRetrace {
+		// Twins can draw the same short token by chance, which then looks like plain text.
+		coincidence := runs < runsPastCoincidence && result.disagreed == "" && sameShape(&result.view, &strayed.View)
+		if race := l.careful && strayed.mayRace && runs < runsToRetrace; !race && !coincidence {
 			if result.disagreed == "" {
 				result.disagreed = "one run " + strayed.String() + ", another " + result.view.String()
 			}
@@ -190,5 +193,5 @@ func (l *Lab) ReadsClock(s *State) bool {
 	if err == nil {
 		b.stop()
 	}
-	return errors.Is(err, ErrUnrepeatable)
+	return errors.Is(err, ErrUnrepeatable) || errors.Is(err, ErrRace)
 }

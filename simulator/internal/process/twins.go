@@ -133,17 +133,33 @@ func sameShape(a, b *View) bool {
 func (t *twins) merge(a, b *Request) [][]string {
 	merged := make([][]string, len(a.Commands))
 	for i, command := range a.Commands {
+		command, other := inFieldOrder(command, b.Commands[i])
 		merged[i] = make([]string, len(command))
 		for j, arg := range command {
-			merged[i][j] = t.tokens.Merge(arg, b.Commands[i][j], a.Caller+1)
+			merged[i][j] = t.tokens.Merge(arg, other[j], a.Caller+1)
 		}
 	}
 	return merged
+}
+
+// inFieldOrder undoes the random order in which go-redis sends the entries of a map.
+func inFieldOrder(a, b []string) (sortedA, sortedB []string) {
+	first, ok := map[string]int{"HSET": 2, "HMSET": 2, "MSET": 1, "MSETNX": 1}[a[0]]
+	if !ok || len(a) <= first+2 {
+		return a, b
+	}
+	byField := func(a, b []string) int { return cmp.Compare(a[0], b[0]) }
+	pairsA := slices.SortedStableFunc(slices.Chunk(a[first:], 2), byField)
+	pairsB := slices.SortedStableFunc(slices.Chunk(b[first:], 2), byField)
+	if slices.CompareFunc(pairsA, pairsB, byField) != 0 {
+		return a, b // a field is a token, and would sort at random
+	}
+	return slices.Concat(a[:first], slices.Concat(pairsA...)), slices.Concat(b[:first], slices.Concat(pairsB...))
 }
 
 func (t *twins) stop() {
 	for _, in := range t.instances {
 		in.stop()
 	}
-	time.Sleep(Horizon) // the bubble's clock stops with this goroutine; let sleepers finish first
+	time.Sleep(2 * Horizon) // the bubble's clock stops with this goroutine; let sleepers finish first
 }

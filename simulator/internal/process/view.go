@@ -9,9 +9,11 @@ package process
 import (
 	"fmt"
 	"strconv"
+	"strings"
 	"time"
 
 	"example.com/locklab/lock"
+	"example.com/locklab/simulator/internal/token"
 	"github.com/redis/go-redis/v9"
 )
 
@@ -114,7 +116,8 @@ func (r *Request) appendSignature(b []byte) []byte {
 func (v *View) String() string {
 	switch caller := v.Callers[0]; {
 	case len(v.Requests) > 0:
-		return fmt.Sprintf("sent %.40q", v.Requests[0].Commands[0])
+		sent := token.Spell(fmt.Sprintf("%.60s", v.Requests[0].Commands), func(token.Token) string { return "<token>" })
+		return fmt.Sprintf("sent %q", strings.Trim(sent, "[]"))
 	case caller.Inside:
 		return "began the work"
 	case caller.Returned:

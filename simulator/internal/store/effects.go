@@ -56,7 +56,10 @@ func (x *execution) changed(key *Key, effect judge.Effect, worker int) {
 	if !key.Lock {
 		return
 	}
-	change := judge.Change{Worker: worker, Releasing: x.request.Releasing && worker == x.request.Worker, Effect: effect, Named: key.named()}
+	change := judge.Change{Worker: worker, Effect: effect, Named: key.named()}
+	if worker == x.request.Worker { // or else it is a waiter whose blocked command has been served
+		change.Phase = x.request.Phase
+	}
 	claim, offence := key.Claim.AfterShared(change, x.request.Sibling, x.carries)
 	if offence != judge.NoOffence {
 		x.result.Wrongs = append(x.result.Wrongs, Wrong{offence, worker, key.Claim.Owner})

@@ -59,12 +59,12 @@ func (r *Redis) Forget() { r.states, r.bytes = map[string]*State{}, 0 }
 
 // Request is one command, or a transaction from MULTI to EXEC.
 type Request struct {
-	Client    Client
-	Worker    int
-	Sibling   int  // the worker that shares its process, or judge.Nobody
-	Releasing bool // Worker has done its work
-	Commands  [][]string
-	Now       time.Duration
+	Client   Client
+	Worker   int
+	Sibling  int         // the worker that shares its process, or judge.Nobody
+	Phase    judge.Phase // of Worker
+	Commands [][]string
+	Now      time.Duration
 }
 
 // Result is what a request did.

@@ -56,6 +56,13 @@ func (r *Redis) Expire(s *State) *State {
 	})
 }
 
+// Without removes one key.
+func (r *Redis) Without(s *State, name string) *State {
+	next := s.draft()
+	next.remove(func(k Key) bool { return k.Name == name })
+	return r.intern(next)
+}
+
 func (s *State) remove(expired func(Key) bool) {
 	for _, key := range s.Keys {
 		if expired(key) {

@@ -1,7 +1,9 @@
 package token
 
 import (
+	"os"
 	"regexp"
+	"strconv"
 	"strings"
 	"unicode/utf8"
 )
@@ -30,12 +32,10 @@ var (
 // they differ. A token that is new belongs to owner.
 func (t *Twins) Merge(a, b string, owner int) string {
 	if a == b {
-		return a
+		return t.hidePID(a, owner)
 	}
-	for _, p := range t.known {
-		if p.real == [2]string{a, b} {
-			return p.standIn
-		}
+	if standIn, ok := t.lookUp(a, b); ok {
+		return standIn
 	}
 	if inA, inB := t.locate(a, b); inA != nil && inB != nil {
 		return t.Merge(a[:inA[0]], b[:inB[0]], owner) +
@@ -81,12 +81,37 @@ func fixedPrefix(a, b string) int {
 
 func (t *Twins) standIn(a, b string, owner int) string {
 	if a == b {
-		return a
+		return t.hidePID(a, owner)
 	}
+	return t.mint(a, b, owner)
+}
+
+var (
+	pid        = strconv.Itoa(os.Getpid())
+	pidPattern = regexp.MustCompile(`(^|[^0-9A-Za-z])` + pid + `([^0-9A-Za-z]|$)`)
+)
+
+// hidePID makes a token of the process id in a name such as host:1234:1, since
+// all simulated processes have the same. A bare or a small number could be anything.
+func (t *Twins) hidePID(text string, owner int) string {
+	if len(pid) < 3 || text == pid || !strings.Contains(text, pid) || strings.ContainsAny(text, " \n") || !pidPattern.MatchString(text) {
+		return text
+	}
+	return pidPattern.ReplaceAllString(text, "${1}"+t.mint(pid, pid, owner)+"${2}")
+}
+
+func (t *Twins) lookUp(a, b string) (standIn string, ok bool) {
 	for _, p := range t.known {
 		if p.real == [2]string{a, b} {
-			return p.standIn
+			return p.standIn, true
 		}
+	}
+	return "", false
+}
+
+func (t *Twins) mint(a, b string, owner int) string {
+	if standIn, ok := t.lookUp(a, b); ok {
+		return standIn
 	}
 	if t.made == nil {
 		t.made = map[int]int{}
