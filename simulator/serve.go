@@ -32,33 +32,53 @@ type answer struct {
 
 // serve lets Redis run a request, and gives the reply to the process.
 func (w *world) serve(i int, a action, loseReply bool) error {
-	leader := w.leader(i)
+	a, err := w.skipNoScript(i, a)
+	if err != nil {
+		return err
+	}
 	found, err := w.ask(i, a.request)
 	if err != nil {
 		return err
 	}
-	// go-redis follows a NOSCRIPT with the script's text. The two are one step.
-	coldScript := found.Reply == store.NoScript
+	leader := w.leader(i)
 	w.setRedis(found.State, removed)
-	w.story.served(w, i, a.request, found, loseReply && !coldScript)
+	w.story.served(w, i, a.request, found, loseReply)
 	w.judgeWrongs(found.Wrongs)
-	if loseReply && !coldScript {
+	if loseReply {
 		w.redis = w.store.Disconnect(w.redis, store.Client{Worker: leader, Session: a.request.Session})
 		return w.give(i, process.Input{Kind: process.Drop, Index: a.place})
 	}
+	w.workers[leader].known = found.known
+	return w.give(i, found.reply(a))
+}
+
+func (found *answer) reply(a action) process.Input {
 	input := found.input
-	input.Index, w.workers[leader].known = a.place, found.known
-	if err := w.give(i, input); err != nil || !coldScript {
-		return err
+	input.Index = a.place
+	return input
+}
+
+// skipNoScript lets go-redis learn that Redis lacks a script and send its text,
+// and returns that request in place of a. So a script is one step, known or not.
+func (w *world) skipNoScript(i int, a action) (action, error) {
+	if a.request == nil || a.request.Commands[0][0] != "EVALSHA" {
+		return a, nil
 	}
-	var room [4]action
-	for _, next := range w.actions(i, room[:0]) {
-		if next.request != nil && next.request.Source == a.request.Source && next.request.Commands[0][0] == "EVAL" {
-			w.story.dropColdScript()
-			return w.serve(i, next, loseReply)
+	found, err := w.ask(i, a.request)
+	if err != nil || found.Reply != store.NoScript {
+		return a, err
+	}
+	next, err := w.lab.Next(w.workers[w.leader(i)].process, found.reply(a))
+	if err != nil {
+		return a, err
+	}
+	for place, request := range next.Requests {
+		if request.Caller == a.request.Caller && request.Source == a.request.Source && request.Commands[0][0] == "EVAL" {
+			w.become(w.leader(i), next)
+			return action{request: request, place: place}, nil
 		}
 	}
-	return nil
+	return a, nil
 }
 
 // ask returns Redis's answer to a request, from memory if it can.

@@ -80,12 +80,6 @@ func (s *story) served(w *world, i int, request *process.Request, a *answer, los
 	}
 }
 
-func (s *story) dropColdScript() {
-	if s != nil {
-		s.events = s.events[:len(s.events)-1]
-	}
-}
-
 func (s *story) delivered(w *world, i int, message string, lost bool) {
 	if s == nil {
 		return

@@ -26,9 +26,7 @@ func (w *world) strike(m move) error {
 		w.story.struck(w, m)
 		return w.endWork(i, process.Panic)
 	case cancel:
-		w.workers[i].cancelled = true
-		w.story.struck(w, m)
-		return w.give(i, process.Input{Kind: process.Cancel, Index: i - leader})
+		return w.cancel(m)
 	case loseReply:
 		return w.step(i, int(m.index), true)
 	case failover:
@@ -36,6 +34,19 @@ func (w *world) strike(m move) error {
 	}
 	w.story.struck(w, m)
 	return nil
+}
+
+// cancel strikes with the worker's commands already on their way, scripts too.
+func (w *world) cancel(m move) error {
+	i := int(m.worker)
+	for n := range w.actions(i, nil) {
+		if _, err := w.skipNoScript(i, w.actions(i, nil)[n]); err != nil {
+			return err
+		}
+	}
+	w.workers[i].cancelled = true
+	w.story.struck(w, m)
+	return w.give(i, process.Input{Kind: process.Cancel, Index: i - w.leader(i)})
 }
 
 // failOver promotes a replica that has received nothing of this run.

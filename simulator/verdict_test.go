@@ -152,6 +152,16 @@ func TestALeaseThatIsNoTTL(t *testing.T) {
 	assert.Equal(t, []Property{Overlap, LostUpdate}, reports[1].Broken())
 }
 
+func TestACancelCanFallInsideAScriptsFirstRun(t *testing.T) {
+	forgetsItsGrant := takesBy(func(ctx context.Context, c claim) (bool, error) {
+		taken, err := script(`return redis.call("SET", KEYS[1], ARGV[1], "NX", "PX", ARGV[2]) and 1 or 0`)(ctx, c)
+		return taken && ctx.Err() == nil, err
+	})
+	report, err := Explore(t.Context(), forgetsItsGrant, oneFault(Cancel))
+	require.NoError(t, err)
+	assert.Equal(t, []Property{Stall}, report.Broken())
+}
+
 func TestTheOtherFaults(t *testing.T) {
 	reports, err := Matrix(t.Context(), stage5_lua.New, oneFault(Panic, Cancel, LostReply, Failover))
 	require.NoError(t, err)

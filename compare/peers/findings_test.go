@@ -64,7 +64,7 @@ func TestATakeThatLosesItsReplyAndIsCancelledLeavesTheKey(t *testing.T) {
 	}
 }
 
-// The search finds that too, for redsync. It takes two faults, so the matrix cannot show it.
+// The search finds that too. It takes two faults, so the matrix cannot show it.
 func TestALostReplyAndACancelStallTheOthers(t *testing.T) {
 	bounds := simulator.Bounds{
 		Workers: 2, MaxFaults: 2, Faults: []simulator.Fault{simulator.LostReply, simulator.Cancel}, Layout: simulator.Apart,
@@ -73,9 +73,10 @@ func TestALostReplyAndACancelStallTheOthers(t *testing.T) {
 		newLock simulator.NewLock
 		want    []simulator.Property
 	}{
-		"redsync": {newRedsync(peers.Detached), []simulator.Property{simulator.Stall}},
-		"stage7":  {stage7_fencing.New, nil},
-		"stage8":  {stage8_queue.New, nil},
+		"redsync":   {newRedsync(peers.Detached), []simulator.Property{simulator.Stall}},
+		"redislock": {newRedislock(peers.Detached), []simulator.Property{simulator.Stall}},
+		"stage7":    {stage7_fencing.New, nil},
+		"stage8":    {stage8_queue.New, nil},
 	} {
 		report, err := simulator.Explore(t.Context(), c.newLock, bounds)
 		require.NoError(t, err, name)

@@ -9,6 +9,7 @@ import (
 
 	"example.com/locklab/simulator"
 	"example.com/locklab/simulator/internal/process"
+	"example.com/locklab/simulator/internal/store"
 	"example.com/locklab/simulator/internal/words"
 )
 
@@ -51,6 +52,20 @@ func (r *run) withdrawEarlyRetry(ctx context.Context, i int) error {
 		return nil
 	}
 	return r.give(ctx, w.child, process.Input{Kind: process.Drop, Index: requests[0].Session})
+}
+
+// sendScriptsAsText makes go-redis put a script's text at the gate in place of
+// its hash. Once cancelled it would not, and the run would depend on the server's cache.
+func (r *run) sendScriptsAsText(ctx context.Context, i int) error {
+	for _, q := range r.requests(i) {
+		if q.Commands[0][0] != "EVALSHA" || !r.workers[i].child.runs() {
+			continue
+		}
+		if err := r.workers[i].child.give(ctx, process.Input{Kind: process.Reply, Index: q.Session, Data: store.NoScript}); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // relay lets Redis run a request, judges what it did, and gives the reply to the child.

@@ -36,6 +36,9 @@ func (r *run) strike(ctx context.Context, i int, e simulator.Event) error {
 		defer tell(" (SIGSTOP)")
 		return w.child.setStopped(true)
 	case e.Fault == simulator.Cancel:
+		if err := r.sendScriptsAsText(ctx, i); err != nil {
+			return err
+		}
 		w.cancelled = true
 		tell("")
 		return r.give(ctx, w.child, process.Input{Kind: process.Cancel, Index: w.caller})
