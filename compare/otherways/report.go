@@ -7,8 +7,8 @@ import (
 	"strings"
 	"time"
 
-	"charm.land/lipgloss/v2"
 	"charm.land/lipgloss/v2/table"
+	"example.com/locklab/compare/internal/markdown"
 )
 
 type report struct {
@@ -32,7 +32,7 @@ func (r *report) markdown() string {
 }
 
 func (r *report) loadTable(c contention) *table.Table {
-	t := markdownTable("way", "fsync", "sales/s", "p50 wait, ms", "p99 wait, ms", "fairness", "tries a sale", "failed", "oversold")
+	t := markdown.Table("way", "fsync", "sales/s", "p50 wait, ms", "p99 wait, ms", "fairness", "tries a sale", "failed", "oversold")
 	for _, row := range r.loads {
 		if row.contention == c {
 			t.Row(row.way, onOff(row.fsync), fmt.Sprintf("%.0f", row.Rate), millis(row.Wait(50)), millis(row.Wait(99)),
@@ -44,7 +44,7 @@ func (r *report) loadTable(c contention) *table.Table {
 }
 
 func (r *report) faultTable() *table.Table {
-	t := markdownTable("way", "next holder after SIGKILL", "next holder after SIGSTOP", "the resumed holder", "oversold")
+	t := markdown.Table("way", "next holder after SIGKILL", "next holder after SIGSTOP", "the resumed holder", "oversold")
 	for _, row := range r.faults {
 		t.Row(row.way, r.handover(row.killed), r.handover(row.stopped), row.stopped.resumed.Story,
 			strconv.Itoa(row.killed.oversold+row.stopped.oversold))
@@ -60,12 +60,6 @@ func (r *report) handover(t trial) string {
 		return "never waited"
 	}
 	return millis(t.handover) + " ms"
-}
-
-func markdownTable(headers ...string) *table.Table {
-	cell := lipgloss.NewStyle().Padding(0, 1)
-	return table.New().Border(lipgloss.MarkdownBorder()).BorderTop(false).BorderBottom(false).
-		StyleFunc(func(_, _ int) lipgloss.Style { return cell }).Headers(headers...)
 }
 
 // millis keeps a decimal only where it matters.
