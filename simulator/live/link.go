@@ -40,7 +40,10 @@ func dial(ctx context.Context, options *redis.Options) (*link, error) {
 		login = append(login, []string{"SELECT", strconv.Itoa(options.DB)})
 	}
 	replies, err := l.exchange(login)
-	if hello, selected := resp.Cut(replies); strings.HasPrefix(hello, "-") || strings.HasPrefix(selected, "-") {
+	switch hello, selected := resp.Cut(replies); {
+	case strings.HasPrefix(hello, "-ERR max number of clients"):
+		err = errors.New("it has no connection to spare: its maxclients is reached")
+	case strings.HasPrefix(hello, "-"), strings.HasPrefix(selected, "-"):
 		// Its reply is left out, because it may quote the password.
 		err = errors.New("the server refused HELLO 3; live replay needs Redis 7.0 or later")
 	}
