@@ -128,22 +128,7 @@ func parseLocation(scheme, location string) (Endpoint, error) {
 }
 
 // String returns the URL without user and password.
-func (e Endpoint) String() string { return e.url().String() }
-
-// SecretURL returns the URL with the password, for Parse in a child process.
-// Send it through a pipe, never as an argument.
-func (e Endpoint) SecretURL() string {
-	u := e.url()
-	u.User = e.login
-	// Parse would take ",password=" within a password for a misplaced option.
-	secret := strings.ReplaceAll(u.String(), "=", "%3D")
-	if e.skipVerify {
-		secret += "?skip_verify=true"
-	}
-	return secret
-}
-
-func (e Endpoint) url() *url.URL {
+func (e Endpoint) String() string {
 	u := &url.URL{Scheme: "redis", Host: e.addr}
 	if e.tls {
 		u.Scheme = "rediss"
@@ -151,7 +136,7 @@ func (e Endpoint) url() *url.URL {
 	if e.db != 0 {
 		u.Path = strconv.Itoa(e.db)
 	}
-	return u
+	return u.String()
 }
 
 // Options returns fresh options for a client. They hold the password.

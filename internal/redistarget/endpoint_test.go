@@ -91,8 +91,9 @@ func FuzzParse(f *testing.F) {
 			require.Contains(t, []error{errEmpty, errScheme, errHost, errPort, errDatabase, errOption, errPassword}, err)
 			return
 		}
-		again, err := Parse(endpoint.SecretURL())
+		again, err := Parse(endpoint.String())
 		require.NoError(t, err)
+		endpoint.login, endpoint.skipVerify = nil, false // String leaves these out.
 		require.Equal(t, endpoint, again)
 	})
 }
