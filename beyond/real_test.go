@@ -72,6 +72,15 @@ func TestRealRedisReleasesWhenOutOfMemory(t *testing.T) {
 	})
 }
 
+func TestRealRedisThatForbidsTIMEKeepsNoLock(t *testing.T) {
+	eachOnReal(t, func(t *testing.T, s stage) {
+		rdb := redistest.Client(t, redistest.Start(t, "--user", "default", "on", "nopass", "~*", "&*", "+@all", "-time").Addr)
+		err := s.newLock(rdb, ttl)(t.Context(), key, func(context.Context) error { return nil })
+		require.ErrorIs(t, err, lock.ErrNotAcquired)
+		assert.NotContains(t, rdb.Info(t.Context(), "commandstats").Val(), "cmdstat_set:", "others would queue behind it")
+	})
+}
+
 func TestRealRedisWithEitherProtocol(t *testing.T) {
 	eachOnReal(t, func(t *testing.T, s stage) {
 		addr := redistest.Start(t).Addr

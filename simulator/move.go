@@ -178,10 +178,10 @@ func (w *world) places(kind moveKind, list []move) []move {
 
 // allows tells whether a schedule may make a move now.
 func (w *world) allows(m move) bool {
-	switch {
-	case m.kind == tick:
+	switch m.kind {
+	case tick:
 		return !w.over() && w.timeCanPass()
-	case m.kind == playOn:
+	case playOn:
 		return !w.over()
 	}
 	return slices.Contains(w.moves(everyFault, nil), m)

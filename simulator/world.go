@@ -87,9 +87,10 @@ func (w *world) begin() {
 
 // copyTo makes other the same moment, reusing its memory.
 func (w *world) copyTo(other *world) *world {
-	workers := append(other.workers[:0], w.workers...)
+	room := other.workers[:0]
 	*other = *w
-	other.workers = workers
+	other.workers = room
+	other.workers = append(other.workers, w.workers...)
 	return other
 }
 

@@ -42,8 +42,9 @@ local holder = redis.call("GET", KEYS[1])
 if holder and holder ~= ARGV[1] then
 	return 0
 end
+local fence = next_fence(KEYS[2]) -- first, because a script never rolls back
 redis.call("SET", KEYS[1], ARGV[1], "PX", ARGV[2])
-return next_fence(KEYS[2])`)
+return fence`)
 
 func (m mutex) TryLock(ctx context.Context) (taken bool, err error) {
 	m.Fence, err = take.Run(ctx, m.Redis, []string{m.Key, m.counter}, m.Token, m.TTL.Milliseconds()).Int64()

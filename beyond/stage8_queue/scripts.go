@@ -36,8 +36,9 @@ local lock, counter, line, token, ttl = KEYS[1], KEYS[2], KEYS[3], ARGV[1], ARGV
 local holder = redis.call("EXISTS", lock, line) > 0
 	and (redis.call("GET", lock) or hand_off(lock, counter, line, token))
 if not holder or holder == token then
+	local fence = next_fence(counter) -- first, because a script never rolls back
 	redis.call("SET", lock, token, "PX", ttl)
-	return next_fence(counter)
+	return fence
 end
 
 local had_place = redis.call("SET", line .. ":" .. token, token, "PX", ttl, "GET")

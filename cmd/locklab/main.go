@@ -16,8 +16,10 @@ func main() {
 	// go-redis would log each connection that a simulated fault breaks.
 	logging.Disable()
 
+	// These stay caught while the command cleans up: a closing terminal can send two.
+	ctx, _ := signal.NotifyContext(context.Background(), syscall.SIGTERM, syscall.SIGHUP)
 	// The first Ctrl-C stops the search, which then reports. The second kills.
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	ctx, stop := signal.NotifyContext(ctx, os.Interrupt)
 	context.AfterFunc(ctx, stop)
 	os.Exit(cli.Run(ctx, os.Args[1:], os.Stdout, os.Stderr))
 }
