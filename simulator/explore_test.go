@@ -141,3 +141,18 @@ func TestAScriptPassesOnItsCommandsError(t *testing.T) {
 	require.NoError(t, err)
 	assert.Equal(t, "ERR value is not an integer or out of range", trace.Events[0].Reply)
 }
+
+// Under -race, Go 1.26 can crash when two goroutines of one bubble read overdue timers at once.
+func TestOverdueTimersDoNotCrashTheRaceDetector(t *testing.T) {
+	readsTimers := takesBy(func(ctx context.Context, c claim) (bool, error) {
+		defer func() {
+			for range 300 {
+				<-time.After(0)
+			}
+		}()
+		return setNX(ctx, c)
+	})
+	report, err := Explore(t.Context(), readsTimers, Bounds{Workers: 2, MaxFaults: 1, Faults: []Fault{Slow}, Layout: Apart})
+	require.NoError(t, err)
+	assert.True(t, report.Complete)
+}

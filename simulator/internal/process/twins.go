@@ -36,9 +36,14 @@ func startTwins(config Config, padding map[token.Token]string) *twins {
 	t := &twins{tokens: token.Twins{Padding: padding}, changed: make(chan struct{}, 1)}
 	for i := range t.instances {
 		t.instances[i] = startInstance(config, i == 0, t.changed)
+		takeTurns()
 	}
 	return t
 }
+
+// takeTurns lets one twin finish before the other starts. Under -race, Go 1.26
+// can crash when two goroutines of one bubble read overdue timers at once.
+func takeTurns() { synctest.Wait() }
 
 func (t *twins) apply(input Input) outcome {
 	var slept time.Duration
@@ -52,6 +57,7 @@ func (t *twins) apply(input Input) outcome {
 			own := input
 			own.Data = resp.Map(input.Data, func(text string) string { return t.tokens.Restore(text, i) })
 			in.apply(own)
+			takeTurns()
 		}
 	}
 	result := t.observe()
