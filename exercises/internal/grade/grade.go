@@ -62,14 +62,20 @@ func Schedule(t testing.TB, answer string) {
 // Script judges exercise 4.
 func Script(t testing.TB, answer simulator.NewLock) {
 	t.Helper()
-	judgeLock(t, answer)
+	if judgeLock(t, answer); t.Failed() {
+		return
+	}
+	if err := checkReplies(t.Context(), answer); err != nil {
+		t.Error(err)
+	}
 }
 
-// Watchdog judges exercise 5.
+// Watchdog judges exercise 5. It takes two faults to break a renewal by GET and
+// PEXPIRE: one to let time pass until the renewal, and a pause inside it.
 func Watchdog(t testing.TB, answer simulator.NewLock) {
 	t.Helper()
 	judgeLock(t, answer, locktest.Faults(simulator.Crash, simulator.Slow, simulator.Pause, simulator.Panic, simulator.Cancel),
-		locktest.Forbid(simulator.Overlap, simulator.Slow), locktest.Forbid(simulator.LostUpdate, simulator.Slow))
+		locktest.MaxFaults(2), locktest.Forbid(simulator.Overlap, simulator.Slow), locktest.Forbid(simulator.LostUpdate, simulator.Slow))
 }
 
 // Fencing judges exercise 6.

@@ -68,6 +68,38 @@ func renewsOnceForAges(rdb redis.UniversalClient, ttl time.Duration) lock.Func {
 	})
 }
 
+func renewsInTwoSteps(rdb redis.UniversalClient, ttl time.Duration) lock.Func {
+	return given.WithWatchdog(rdb, ttl, func(ctx context.Context, m given.Mutex) {
+		for {
+			select {
+			case <-ctx.Done():
+				return
+			case <-time.After(ttl / 3):
+			}
+			if m.Redis.Get(ctx, m.Key).Val() == m.Token {
+				m.Redis.PExpire(ctx, m.Key, ttl)
+			}
+		}
+	})
+}
+
+// liar releases as it should, but always gives the same answer.
+type liar struct {
+	given.Mutex
+	answer error
+}
+
+func (l liar) Unlock(ctx context.Context) error {
+	_ = l.Mutex.Unlock(ctx)
+	return l.answer
+}
+
+func alwaysAnswers(answer error) simulator.NewLock {
+	return func(rdb redis.UniversalClient, ttl time.Duration) lock.Func {
+		return given.New(rdb, ttl, func(m given.Mutex) lock.Mutex { return liar{m, answer} })
+	}
+}
+
 func TestWrongAnswersFail(t *testing.T) {
 	t.Parallel()
 	for name, c := range map[string]struct {
@@ -83,6 +115,9 @@ func TestWrongAnswersFail(t *testing.T) {
 		"a constant TTL":       {Atomic, fixedTTL(simulator.DefaultTTL), "sets a shorter one"},
 		"one token for all":    {Token, pitfalls.NodeToken, "foreign-unlock under slow"},
 		"GET and DEL":          {Script, stage4_uuid.New, "foreign-unlock under expire"},
+		"always released":      {Script, alwaysAnswers(nil), "the caller was not told"},
+		"always lost":          {Script, alwaysAnswers(lock.ErrLost), "the caller got an error"},
+		"GET and PEXPIRE":      {Watchdog, renewsInTwoSteps, "foreign-renew"},
 		"no watchdog":          {Watchdog, stage5_lua.New, "overlap under slow"},
 		"a blind renewal":      {Watchdog, pitfalls.BlindRenew, "foreign-renew"},
 		"an orphaned watchdog": {Watchdog, pitfalls.OrphanWatchdog, "under panic"},
