@@ -23,7 +23,7 @@ func New(rdb redis.UniversalClient, ttl time.Duration) lock.Func {
 	return given.WithFencing(rdb, ttl, take)
 }
 
-// take tries once. It returns the grant's fencing number, or 0 if the lock is taken.
+// take tries once. It returns the grant's fencing number, or 0 if another holds the lock.
 func take(ctx context.Context, m given.Mutex) (int64, error) {
 	if taken, err := m.TryLock(ctx); !taken {
 		return 0, err

@@ -8,8 +8,8 @@ import (
 	"github.com/redis/go-redis/v9"
 )
 
-// WithFencing returns a lock whose take also gives a fencing number, or 0 if the
-// lock is taken. The work gets the number by lock.WithFence.
+// WithFencing returns a lock whose take also gives a fencing number, or 0 if
+// another holds the lock. The work gets the number by lock.WithFence.
 func WithFencing(rdb redis.UniversalClient, ttl time.Duration, take func(context.Context, Mutex) (int64, error)) lock.Func {
 	return func(ctx context.Context, key string, work func(context.Context) error) error {
 		claim := &fenced{take: take}

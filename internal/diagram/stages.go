@@ -3,7 +3,7 @@ package diagram
 import "example.com/locklab/lock"
 
 var (
-	poll    = &Exit{"taken", "wait " + lock.RetryInterval.String(), Retry}
+	poll    = &Exit{"another holds it", "wait " + lock.RetryInterval.String(), Retry}
 	done    = Step{Text: "return"}
 	notOurs = &Exit{"not my token", "return ErrLost", Stop}
 )
