@@ -4,6 +4,7 @@ import (
 	"context"
 	"math/rand/v2"
 	"runtime"
+	"slices"
 	"testing"
 	"time"
 
@@ -140,6 +141,19 @@ func TestAScriptPassesOnItsCommandsError(t *testing.T) {
 	trace, err := Replay(t.Context(), takesBy(script(`redis.call("SET", KEYS[1], 1) redis.call("EXPIRE", KEYS[1], 0.3)`)), "v1-1w-A")
 	require.NoError(t, err)
 	assert.Equal(t, "ERR value is not an integer or out of range", trace.Events[0].Reply)
+}
+
+func TestAPauseEndsWhenItsStepIsWithdrawn(t *testing.T) {
+	givesUpListening := takesBy(func(ctx context.Context, c claim) (bool, error) {
+		sub := c.rdb.Subscribe(ctx, c.key)
+		time.Sleep(50 * time.Millisecond)
+		err := sub.Close()
+		time.Sleep(2 * c.ttl)
+		return err == nil, err
+	})
+	trace, err := Replay(t.Context(), givesUpListening, "v1-1w-pauseA-t-t")
+	require.NoError(t, err)
+	assert.True(t, slices.ContainsFunc(trace.Events, func(e Event) bool { return e.Kind == EventEnter }))
 }
 
 // Under -race, Go 1.26 can crash when two goroutines of one bubble read overdue timers at once.

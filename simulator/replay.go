@@ -67,7 +67,7 @@ func (w *world) misfit(n int, m move) error {
 	if err := w.confirm(); err != nil {
 		return err
 	}
-	return fmt.Errorf("step %d of the schedule, %q, does not fit this lock: %s", n+1, m, reason)
+	return fmt.Errorf("step %d of the schedule, %q, does not fit this lock: %s. A schedule fits the lock that it was found on", n+1, m, reason)
 }
 
 // confirm runs each process again from its start, to see that it does the same.

@@ -5,6 +5,7 @@ import (
 	"testing"
 	"time"
 
+	"example.com/locklab/beyond/stage8_queue"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 )
@@ -45,4 +46,14 @@ func TestStressRefusesAndStops(t *testing.T) {
 	require.NoError(t, err)
 	assert.False(t, tally.Complete)
 	assert.Equal(t, 1, tally.Rounds)
+}
+
+// Faults pile up under stress far past any search's bounds, and must never wedge the scheduler.
+func TestStressCopesWithLocksThatListenAndBlock(t *testing.T) {
+	for _, newLock := range []NewLock{stage8_queue.New, zoo["pub/sub"].New, zoo["BLPOP"].New, zoo["WATCH to take"].New} {
+		tally, err := Stress(t.Context(), newLock, Load{Workers: 4, Rounds: 40, Seed: 3, Faults: AllFaults()})
+		require.NoError(t, err)
+		assert.Equal(t, 40, tally.Rounds)
+		assert.Positive(t, tally.Violations[Overlap])
+	}
 }

@@ -150,6 +150,10 @@ func (w *world) become(leader int, next *process.State) {
 	}
 	w.story.refusals(w, leader, before, next)
 	w.observe(leader)
+	// A pause ends with its process's next step. If that was withdrawn, it ends here.
+	if w.workers[leader].paused.on && len(w.actions(leader, nil))+len(w.actions(leader+w.callers(leader)-1, nil)) == 0 {
+		w.resume(leader)
+	}
 }
 
 func (w *world) disconnect(leader int, sessions uint64) {

@@ -118,6 +118,8 @@ func (v *View) String() string {
 	case len(v.Requests) > 0:
 		sent := token.Spell(fmt.Sprintf("%.60s", v.Requests[0].Commands), func(token.Token) string { return "<token>" })
 		return fmt.Sprintf("sent %q", strings.Trim(sent, "[]"))
+	case caller.Fenced:
+		return fmt.Sprint("began the work with the fencing number ", caller.Fence)
 	case caller.Inside:
 		return "began the work"
 	case caller.Returned:
