@@ -34,11 +34,11 @@ func TestBadBoundsAreRefused(t *testing.T) {
 }
 
 func TestASearchCutShortSaysSo(t *testing.T) {
-	huge := Bounds{Workers: WorkerLimit, MaxFaults: FaultLimit, Faults: BasicFaults(), MemoryMB: 8}
+	huge := Bounds{Workers: WorkerLimit, MaxFaults: FaultLimit, Faults: BasicFaults(), MemoryMB: 16}
 	report, err := Explore(t.Context(), stages["stage3"], huge)
 	require.NoError(t, err)
 	assert.False(t, report.Complete)
-	assert.Contains(t, report.Stopped, "memory limit of 8 MB")
+	assert.Contains(t, report.Stopped, "memory limit of 16 MB")
 
 	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()

@@ -76,7 +76,7 @@ func (m *model) close() {
 }
 
 // bytes estimates the memory that the model takes.
-func (m *model) bytes() int { return 600*m.lab.States() + 500*len(m.answers) + m.store.Bytes() }
+func (m *model) bytes() int { return m.lab.Bytes() + 500*len(m.answers) + m.store.Bytes() }
 
 // start returns the first state of the process whose first worker is leader.
 func (m *model) start(leader, callers int) (*process.State, error) {

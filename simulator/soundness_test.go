@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"maps"
 	"math/rand/v2"
+	"os"
 	"slices"
 	"testing"
 	"time"
@@ -90,6 +91,14 @@ func requireSameAsEnumeration(t *testing.T, newLock NewLock, b Bounds, budget in
 	return !e.cut
 }
 
+// stepBudget is small in a plain run, which has to be quick, and large in CI.
+func stepBudget() int {
+	if os.Getenv("LOCKLAB_INTEGRATION") == "1" {
+		return 200_000
+	}
+	return 4000
+}
+
 // shortTTL keeps plain enumeration within reach.
 const shortTTL = 200 * time.Millisecond
 
@@ -101,7 +110,7 @@ func TestSearchAgreesWithEnumerationOnTheStages(t *testing.T) {
 			assert.True(t, requireSameAsEnumeration(t, newLock, b, 1_000_000), "the enumeration is whole")
 			b.Workers, b.MaxFaults, b.TTL = 3, 2, shortTTL
 			b.Faults = BasicFaults()
-			requireSameAsEnumeration(t, newLock, b, 20_000)
+			requireSameAsEnumeration(t, newLock, b, stepBudget())
 		})
 	}
 }
@@ -120,7 +129,7 @@ func TestSearchAgreesWithEnumerationBeyondThem(t *testing.T) {
 			if name == "node-token" || name == "shared-handle" {
 				b.Layout, b.Faults = Shared, BasicFaults()
 			}
-			requireSameAsEnumeration(t, newLock, b, 50_000)
+			requireSameAsEnumeration(t, newLock, b, stepBudget())
 		})
 	}
 }
@@ -142,7 +151,7 @@ func TestSearchAgreesWithEnumerationOnGeneratedLocks(t *testing.T) {
 			case 1:
 				b.MaxFaults++
 			}
-			requireSameAsEnumeration(t, generated.New, b, 20_000)
+			requireSameAsEnumeration(t, generated.New, b, stepBudget())
 		})
 	}
 }

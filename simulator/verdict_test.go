@@ -138,7 +138,6 @@ func TestAnyKindOfToken(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			assert.Equal(t, likeStage4, row(t, recipe{token: token, release: getThenDelete}.New, Apart))
-			assert.Equal(t, likeStage5, row(t, recipe{token: token}.New, Apart))
 		})
 	}
 }

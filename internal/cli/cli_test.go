@@ -318,7 +318,7 @@ func TestAnInterruptedSearchClaimsNothing(t *testing.T) {
 }
 
 func TestASearchOutOfMemoryTellsWhatItFound(t *testing.T) {
-	text := output(t, "explore stage5 --workers 6 --max-faults 3 --memory-mb 1")
+	text := output(t, "explore stage5 --workers 6 --max-faults 3 --memory-mb 8")
 	requireFits(t, text)
 	assert.Contains(t, text, "BREAKS HERE: overlap")
 	assert.Contains(t, text, "INCOMPLETE")

@@ -46,6 +46,16 @@ func NewLab(ctx context.Context, careful bool) *Lab {
 // States counts the states that the Lab remembers.
 func (l *Lab) States() int { return l.states }
 
+// Bytes estimates the memory of the remembered states and of the running twins.
+func (l *Lab) Bytes() int {
+	const stateBytes, twinsBytes = 600, 160 << 10
+	bytes := stateBytes * l.states
+	for _, s := range l.parked {
+		bytes += twinsBytes * len(s.parked)
+	}
+	return bytes
+}
+
 // Start returns the first state of a process.
 func (l *Lab) Start(config Config) (*State, error) {
 	s, _, err := l.learn(&config, nil, Input{})

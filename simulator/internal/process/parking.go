@@ -5,7 +5,7 @@ import (
 	"time"
 )
 
-const maxParked = 1024
+const maxParked = 384
 
 func (l *Lab) startBubble(config *Config) *bubble {
 	if len(l.bubbles) == cap(l.bubbles) {
