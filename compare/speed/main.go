@@ -21,7 +21,12 @@ import (
 	"time"
 
 	"example.com/locklab/compare/internal/markdown"
+	"example.com/locklab/compare/peers"
+	"example.com/locklab/lock"
 	"example.com/locklab/simulator"
+	"example.com/locklab/simulator/locktest"
+	"github.com/go-redsync/redsync/v4"
+	"github.com/redis/go-redis/v9"
 )
 
 const raceWithSPIN = "explore stage5 --workers 4 --max-faults 2 --faults crash,slow,pause"
@@ -72,7 +77,10 @@ func run() error {
 	if err := printSearch(ctx, dir); err != nil {
 		return err
 	}
-	return printCommands(ctx, dir)
+	if err := printCommands(ctx, dir); err != nil {
+		return err
+	}
+	return printTests(ctx)
 }
 
 func printSearch(ctx context.Context, dir string) error {
@@ -113,6 +121,43 @@ func printCommands(ctx context.Context, dir string) error {
 		table.Row("`"+name+"`", short(took), fmt.Sprintf("%d MB", megabytes))
 	}
 	fmt.Println(table)
+	return nil
+}
+
+// printTests times what people run with go test.
+func printTests(ctx context.Context) error {
+	newRedsync := func(rdb redis.UniversalClient, ttl time.Duration) lock.Func {
+		return peers.Redsync(rdb, ttl, peers.Detached, redsync.WithRetryDelay(lock.RetryInterval))
+	}
+	check := func(options ...locktest.Option) func() error {
+		return func() error {
+			_, err := locktest.Judge(ctx, newRedsync, options...)
+			return err
+		}
+	}
+	goTest := func() error {
+		_, err := goInRoot(ctx, "test", "-count=1", "./...")
+		return err
+	}
+	if _, err := goInRoot(ctx, "test", "-run=^$", "./..."); err != nil { // builds them
+		return err
+	}
+	table := markdown.Table("test", "time")
+	for _, test := range []struct {
+		name string
+		run  func() error
+	}{
+		{"`locktest` on redsync", check()},
+		{"the same, with 3 workers and 2 faults", check(locktest.Workers(3), locktest.MaxFaults(2))},
+		{"`go test -count=1 ./...`, once built", goTest},
+	} {
+		took, err := median(test.run)
+		if err != nil {
+			return err
+		}
+		table.Row(test.name, short(took))
+	}
+	fmt.Print("\n", table, "\n")
 	return nil
 }
 

@@ -2,6 +2,7 @@ package grade
 
 import (
 	"context"
+	"os"
 	"testing"
 	"time"
 
@@ -101,7 +102,7 @@ func alwaysAnswers(answer error) simulator.NewLock {
 }
 
 func TestWrongAnswersFail(t *testing.T) {
-	t.Parallel()
+	inTheLongRunOnly(t)
 	for name, c := range map[string]struct {
 		judge  func(testing.TB, simulator.NewLock)
 		answer simulator.NewLock
@@ -139,7 +140,7 @@ func TestAHugeRenewalIsAShortcut(t *testing.T) {
 }
 
 func TestOtherRightAnswersPass(t *testing.T) {
-	t.Parallel()
+	inTheLongRunOnly(t)
 	Atomic(t, pitfalls.TakeByScript)
 	Token(t, stage5_lua.New)
 	Schedule(t, "v1-2w-B-B-B-failover-A-B")
@@ -151,4 +152,11 @@ func TestAScheduleThatDoesNotFitSaysWhere(t *testing.T) {
 	result := faketest.Run(t, func(t testing.TB) { Schedule(t, "v1-2w-A-t") })
 	assert.True(t, result.Failed)
 	assert.Contains(t, result.Output, "step 2")
+}
+
+func inTheLongRunOnly(t *testing.T) {
+	if os.Getenv("LOCKLAB_INTEGRATION") != "1" {
+		t.Skip("takes some seconds: set LOCKLAB_INTEGRATION=1 to run it")
+	}
+	t.Parallel()
 }
