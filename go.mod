@@ -9,7 +9,9 @@ require (
 	github.com/charmbracelet/x/ansi v0.11.8
 	github.com/google/uuid v1.6.0
 	github.com/muesli/termenv v0.16.0
-	github.com/redis/go-redis/v9 v9.24.1
+	// Held back: from v9.23 on, each package that names a client type compiles
+	// about eight times slower. CI also tests the newest; see CONTRIBUTING.md.
+	github.com/redis/go-redis/v9 v9.22.0
 	github.com/spf13/cobra v1.10.2
 	github.com/spf13/pflag v1.0.9
 	github.com/stretchr/testify v1.12.1

@@ -87,7 +87,7 @@ func Run(ctx context.Context, config Config) (Report, error) {
 	defer mini.Close()
 	dial := func(context.Context, string, string) (net.Conn, error) { return mini.Dial() }
 	return run(ctx, config, "miniredis", "", func() *redis.Options {
-		return &redis.Options{Dialer: dial, ReadTimeout: timeLimit}
+		return &redis.Options{Addr: "127.0.0.1:0", Dialer: dial, ReadTimeout: timeLimit} // go-redis would look up a name
 	})
 }
 

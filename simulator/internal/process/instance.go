@@ -45,6 +45,7 @@ var (
 func startInstance(config Config, traced bool, changed chan struct{}) *instance {
 	in := &instance{config: config, traced: traced, changed: changed, stopped: make(chan struct{})}
 	in.client = redis.NewClient(&redis.Options{
+		Addr:    "127.0.0.1:0", // never dialled, but go-redis would look up a name, which crashes a bubble
 		Dialer:  in.dial,
 		Limiter: in,
 		// go-redis resends as in production, but without its random back-off.
