@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"example.com/locklab/lock"
+	"example.com/locklab/stage5_lua"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 )
@@ -126,7 +127,7 @@ func TestReceiptsAreBounded(t *testing.T) {
 }
 
 // oddKeys would share a key, or split over slots, under a careless naming.
-var oddKeys = []string{"", "a", "{a}", "{{a}", "{a}:fence", "{a}:line", "{}", "}", "{", "}{", "a{}b", "{a}b{c}", "a/b c", "\x00\xff\r\n"}
+var oddKeys = []string{"", "a", "{a}", "{{a}", "{a}:k", "{a}:k:fence", "x{a}", "{}", "}", "{", "}{", "a{}b", "{a}b{c}", "a/b c", "\x00\xff\r\n"}
 
 // holdAll runs work while holding every one of keys.
 func holdAll(ctx context.Context, withLock lock.Func, keys []string, work func(context.Context) error) error {
@@ -149,5 +150,35 @@ func TestOddKeysAreLocksOfTheirOwn(t *testing.T) {
 			}
 			return ctx.Err()
 		}))
+	})
+}
+
+func TestOneNameIsOneKeyInEveryStage(t *testing.T) {
+	each(t, renewing, func(t *testing.T, s scene) {
+		stage5 := stage5_lua.New(s.redis.NewClient(), ttl)
+		for _, name := range oddKeys {
+			for _, pair := range [][2]lock.Func{{stage5, s.withLock}, {s.withLock, stage5}} {
+				require.NoError(t, pair[0](t.Context(), name, func(ctx context.Context) error {
+					assert.True(t, s.redis.Exists(name), "%q", name)
+					brief, cancel := context.WithTimeout(ctx, ttl/7)
+					defer cancel()
+					assert.ErrorIs(t, pair[1](brief, name, nothing), lock.ErrNotAcquired, "%q", name)
+					return nil
+				}))
+			}
+		}
+	})
+}
+
+func TestAKeyThatAnotherLockUsesIsNoName(t *testing.T) {
+	each(t, fenced, func(t *testing.T, s scene) {
+		require.NoError(t, holdAll(t.Context(), s.withLock, oddKeys, nothing))
+		beside := s.redis.Keys()
+		require.Len(t, beside, 2*len(oddKeys), "a counter and receipts for each")
+		for _, name := range beside {
+			err := s.withLock(t.Context(), name, nothing)
+			assert.ErrorIs(t, err, lock.ErrNotAcquired)
+			assert.ErrorContains(t, err, "choose another name")
+		}
 	})
 }

@@ -2,7 +2,6 @@ package beyond_test
 
 import (
 	"context"
-	"strconv"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -115,13 +114,10 @@ func TestRealCluster(t *testing.T) {
 	const half = 8192
 	var nodes [2]*redis.Client
 	for i := range nodes {
-		redistest.RequireIntegration(t)
-		bus, err := redisserver.FreePort()
-		require.NoError(t, err)
-		server := redistest.Start(t, "--cluster-enabled", "yes", "--cluster-port", strconv.Itoa(bus))
+		server := redistest.StartClusterNode(t)
 		nodes[i] = redistest.Client(t, server.Addr)
 		require.NoError(t, nodes[i].Do(t.Context(), "CLUSTER", "ADDSLOTSRANGE", i*half, (i+1)*half-1).Err())
-		require.NoError(t, nodes[0].Do(t.Context(), "CLUSTER", "MEET", redisserver.Host, server.Port, bus).Err())
+		require.NoError(t, nodes[0].Do(t.Context(), "CLUSTER", "MEET", redisserver.Host, server.Port, server.Bus).Err())
 	}
 	for _, node := range nodes {
 		require.Eventually(t, func() bool {
@@ -133,4 +129,40 @@ func TestRealCluster(t *testing.T) {
 		contend(t, s, cluster, oddKeys...)
 		require.NoError(t, cluster.Close())
 	})
+}
+
+// freeze stops a server that has DEBUG enabled, and returns once it is silent.
+func freeze(t *testing.T, addr string, d time.Duration) (awaitThaw func()) {
+	var sleep errgroup.Group
+	sleep.Go(func() error { return redistest.Client(t, addr).Do(t.Context(), "DEBUG", "SLEEP", d.Seconds()).Err() })
+	probe := redis.NewClient(&redis.Options{Addr: addr, ReadTimeout: d / 10, MaxRetries: -1})
+	require.Eventually(t, func() bool { return probe.Ping(t.Context()).Err() != nil }, time.Minute, time.Millisecond)
+	require.NoError(t, probe.Close())
+	return func() { require.NoError(t, sleep.Wait()) }
+}
+
+func TestRealRedisThatFreezesKeepsNoLock(t *testing.T) {
+	redistest.RequireIntegration(t)
+	for _, s := range renewing {
+		t.Run(s.name, func(t *testing.T) {
+			t.Parallel()
+			addr := redistest.Start(t, "--enable-debug-command", "yes").Addr
+			rdb := redis.NewClient(&redis.Options{Addr: addr, ContextTimeoutEnabled: true})
+			defer func() { _ = rdb.Close() }()
+			withLock := s.newLock(rdb, time.Hour)
+			require.NoError(t, withLock(t.Context(), key, nothing)) // connects, and loads the scripts
+			require.NoError(t, rdb.ConfigResetStat(t.Context()).Err())
+
+			awaitThaw := freeze(t, addr, 2*time.Second)
+			ctx, cancel := context.WithTimeout(t.Context(), 100*time.Millisecond)
+			defer cancel()
+			require.ErrorIs(t, withLock(ctx, key, nothing), lock.ErrNotAcquired)
+			awaitThaw()
+
+			require.Eventually(t, func() bool {
+				return strings.Contains(rdb.Info(t.Context(), "commandstats").Val(), "cmdstat_del:")
+			}, time.Minute, 10*time.Millisecond, "the late take ran, and was released")
+			assert.Zero(t, rdb.Exists(t.Context(), key).Val())
+		})
+	}
 }

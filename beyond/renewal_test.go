@@ -3,7 +3,9 @@ package beyond_test
 import (
 	"context"
 	"errors"
+	"sync/atomic"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"example.com/locklab/internal/flakyredis"
@@ -63,6 +65,7 @@ func TestRenewalStopsOnEveryWayOut(t *testing.T) {
 						call()
 					}
 					assert.False(t, s.redis.Exists(key))
+					synctest.Wait() // a renewal may have left just before the release
 					sent := s.client.Commands.Load()
 					time.Sleep(3 * ttl)
 					assert.Equal(t, sent, s.client.Commands.Load())
@@ -129,6 +132,59 @@ func TestOneFailedRenewalIsSurvived(t *testing.T) {
 			time.Sleep(ttl / 2)
 			s.redis.SetError("")
 			time.Sleep(2 * ttl)
+			return ctx.Err()
+		}))
+	})
+}
+
+// dropNextReply loses one reply, and leaves its connection open.
+func dropNextReply(client *flakyredis.Client) {
+	var dropped atomic.Bool
+	client.Intercept(func(data string) flakyredis.Fate {
+		if flakyredis.IsMessage(data) || dropped.Swap(true) {
+			return flakyredis.Deliver
+		}
+		return flakyredis.Drop
+	})
+}
+
+func TestARenewalThatIsNeverAnsweredHoldsUpNothing(t *testing.T) {
+	eachClient(t, renewing, func(t *testing.T, s scene) {
+		for _, ttl := range []time.Duration{30 * time.Millisecond, ttl, 12 * time.Second} {
+			for _, length := range []time.Duration{ttl / 2, 3*ttl + ttl/6} {
+				start := time.Now()
+				require.NoError(t, s.newLock(s.client, ttl)(t.Context(), key, func(ctx context.Context) error {
+					dropNextReply(s.client)
+					time.Sleep(length)
+					assert.Equal(t, ttl-ttl/6, s.redis.TTL(key), "renewed on time")
+					return ctx.Err()
+				}))
+				assert.Equal(t, length, time.Since(start))
+			}
+		}
+	})
+}
+
+func TestALeaseThatStartsShortSurvivesAnUnansweredRenewal(t *testing.T) {
+	each(t, renewing, func(t *testing.T, s scene) {
+		require.NoError(t, s.withLock(t.Context(), key, nothing)) // loads the scripts
+		s.client.DelayNextCommand(ttl * 3 / 5)
+		require.NoError(t, s.withLock(t.Context(), key, func(ctx context.Context) error {
+			dropNextReply(s.client)
+			time.Sleep(2 * ttl)
+			return ctx.Err()
+		}))
+	})
+}
+
+func TestRepliesThatTakeLongerThanARenewalsTurnStillCount(t *testing.T) {
+	eachClient(t, renewing, func(t *testing.T, s scene) {
+		require.NoError(t, s.withLock(t.Context(), key, func(ctx context.Context) error {
+			s.client.Intercept(func(string) flakyredis.Fate {
+				time.Sleep(ttl / 2)
+				return flakyredis.Deliver
+			})
+			time.Sleep(5 * ttl)
 			return ctx.Err()
 		}))
 	})

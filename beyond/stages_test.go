@@ -38,10 +38,22 @@ type scene struct {
 }
 
 func each(t *testing.T, stages []stage, test func(*testing.T, scene)) {
+	eachWith(t, stages, redis.Options{}, test)
+}
+
+// eachClient is each, on clients that ignore deadlines and on clients that heed them.
+func eachClient(t *testing.T, stages []stage, test func(*testing.T, scene)) {
+	t.Run("default", func(t *testing.T) { each(t, stages, test) })
+	t.Run("ContextTimeoutEnabled", func(t *testing.T) { eachWith(t, stages, heedsDeadlines, test) })
+}
+
+var heedsDeadlines = redis.Options{ContextTimeoutEnabled: true}
+
+func eachWith(t *testing.T, stages []stage, options redis.Options, test func(*testing.T, scene)) {
 	for _, stage := range stages {
 		t.Run(stage.name, func(t *testing.T) {
 			flakyredis.Test(t, func(t *testing.T, server *flakyredis.Server) {
-				client := server.NewClient()
+				client := server.NewClientWith(options)
 				test(t, scene{stage, server, client, stage.newLock(client, ttl)})
 			})
 		})

@@ -17,7 +17,7 @@ func Example() {
 		panic(err)
 	}
 	defer server.Close()
-	rdb := redis.NewClient(&redis.Options{Addr: server.Addr()})
+	rdb := redis.NewClient(&redis.Options{Addr: server.Addr(), ContextTimeoutEnabled: true})
 
 	query := func(_ context.Context, shop string) ([]catalog.Category, error) {
 		fmt.Println("the database is asked for", shop)

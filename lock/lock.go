@@ -9,8 +9,13 @@ import (
 	"time"
 )
 
-// Func runs work while holding the lock named key. It waits for the lock until
+// Func runs work while holding the lock named key. It tries for the lock until
 // ctx ends. Its error holds the work's error and the release's, if they failed.
+//
+// A silent Redis can keep it for longer: go-redis waits for a reply past ctx's
+// deadline, unless the client sets ContextTimeoutEnabled. With that option,
+// stages 6 to 8 return within 100ms of the deadline or of the work's end, and
+// clean up in the background. Stages 1 to 5 always wait for their release.
 type Func func(ctx context.Context, key string, work func(context.Context) error) error
 
 // Mutex is one caller's claim on one key.
@@ -22,7 +27,8 @@ type Mutex interface {
 	Unlock(ctx context.Context) error
 }
 
-// The errors of a Func, for use with errors.Is.
+// The errors of a Func, for use with errors.Is. The first two speak of that call
+// alone, never of a lock that its work took.
 var (
 	// ErrNotAcquired means that the work did not run. It wraps the reason.
 	ErrNotAcquired = errors.New("lock not acquired")
@@ -40,7 +46,7 @@ func New(ttl time.Duration, newMutex func(key string) Mutex) Func {
 	return func(ctx context.Context, key string, work func(context.Context) error) (err error) {
 		// go-redis turns a TTL of 0 into a key that never expires.
 		if ttl < time.Millisecond {
-			return fmt.Errorf("%w, got %v", ErrInvalidTTL, ttl)
+			return fmt.Errorf("%w: %q: %w, got %v", ErrNotAcquired, key, ErrInvalidTTL, ttl)
 		}
 		mutex := newMutex(key)
 		taken, waitErr := wait(ctx, mutex)
@@ -58,7 +64,7 @@ func New(ttl time.Duration, newMutex func(key string) Mutex) Func {
 		if waitErr != nil {
 			return fmt.Errorf("%w: %q: %w", ErrNotAcquired, key, waitErr)
 		}
-		return work(ctx)
+		return RunWork(ctx, work)
 	}
 }
 

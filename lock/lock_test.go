@@ -3,6 +3,8 @@ package lock_test
 import (
 	"context"
 	"errors"
+	"fmt"
+	"net"
 	"runtime"
 	"testing"
 	"testing/synctest"
@@ -170,6 +172,7 @@ func TestRefusesATTLUnder1ms(t *testing.T) {
 		m := &scripted{}
 		err := lock.New(ttl, func(string) lock.Mutex { return m })(t.Context(), "stock", mustNotRun(t))
 		assert.ErrorIs(t, err, lock.ErrInvalidTTL)
+		assert.ErrorIs(t, err, lock.ErrNotAcquired)
 		assert.ErrorContains(t, err, "got "+ttl.String())
 		assert.Zero(t, m.tries)
 	}
@@ -187,6 +190,39 @@ func TestEveryCallGetsItsOwnMutex(t *testing.T) {
 		require.NoError(t, withLock(t.Context(), key, succeed))
 	}
 	assert.Equal(t, []string{"a", "a", "b"}, keys)
+}
+
+func TestAnOuterLocksNumberDoesNotGetIn(t *testing.T) {
+	require.NoError(t, new(scripted).run(lock.WithFence(t.Context(), 7), func(ctx context.Context) error {
+		_, ok := lock.Fence(ctx)
+		assert.False(t, ok)
+		return nil
+	}))
+}
+
+func TestAnInnerLocksFateDoesNotGetOut(t *testing.T) {
+	cause := &net.OpError{Op: "dial", Err: errRedis}
+	for fate, inner := range map[error]*scripted{
+		lock.ErrNotAcquired: {refuse: true, tryErr: cause},
+		lock.ErrLost:        {unlockErr: errors.Join(lock.ErrLost, cause)},
+	} {
+		for _, unlockErr := range []error{nil, lock.ErrLost} {
+			var innerErr error
+			err := (&scripted{unlockErr: unlockErr}).run(t.Context(), func(ctx context.Context) error {
+				innerErr = inner.run(ctx, succeed)
+				return fmt.Errorf("sell: %w", innerErr)
+			})
+			require.ErrorIs(t, innerErr, fate)
+			assert.NotErrorIs(t, err, lock.ErrNotAcquired, "the outer work ran")
+			assert.Equal(t, unlockErr != nil, errors.Is(err, lock.ErrLost))
+
+			assert.ErrorContains(t, err, innerErr.Error())
+			assert.ErrorIs(t, err, innerErr)
+			assert.ErrorIs(t, err, errRedis)
+			found, _ := errors.AsType[*net.OpError](err)
+			assert.Same(t, cause, found)
+		}
+	}
 }
 
 func TestFenceTravelsInTheContext(t *testing.T) {

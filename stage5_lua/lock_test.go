@@ -1,10 +1,16 @@
 package stage5_lua
 
 import (
+	"context"
 	"testing"
+	"time"
 
+	"example.com/locklab/internal/flakyredis"
 	"example.com/locklab/internal/lessontest"
+	"example.com/locklab/lock"
 	"example.com/locklab/simulator"
+	"github.com/redis/go-redis/v9"
+	"github.com/stretchr/testify/assert"
 )
 
 func TestReleasesWithOneScript(t *testing.T) {
@@ -29,6 +35,25 @@ func TestSlowHolderStillOverlaps(t *testing.T) {
 // finds the first one's key, so the worker waits for its own lock to expire.
 func TestLostReplyStalls(t *testing.T) {
 	lessontest.Breaks(t, New, simulator.LostReply, simulator.Stall)
+}
+
+// A caller whose deadline passes during SET NX cannot know whether Redis ran it.
+// This stage sends no release then, so the key stays for its TTL. Stage 6 mends that.
+func TestTimedOutTakeLeavesItsKey(t *testing.T) {
+	lessontest.SkipIfStrict(t)
+	flakyredis.Test(t, func(t *testing.T, server *flakyredis.Server) {
+		rdb := server.NewClientWith(redis.Options{ContextTimeoutEnabled: true})
+		rdb.DelayNextCommand(300 * time.Millisecond)
+		ctx, cancel := context.WithTimeout(t.Context(), 100*time.Millisecond)
+		defer cancel()
+
+		err := New(rdb, 30*time.Second)(ctx, "lock", func(context.Context) error { return nil })
+		time.Sleep(time.Second)
+
+		assert.ErrorIs(t, err, lock.ErrNotAcquired)
+		assert.True(t, server.Exists("lock"))
+		t.Logf("%v, yet the key stays for another %v", err, server.TTL("lock"))
+	})
 }
 
 func TestRowOfTheMatrix(t *testing.T) {

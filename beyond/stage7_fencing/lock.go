@@ -25,16 +25,14 @@ import (
 
 // New returns the lock of this stage.
 func New(rdb redis.UniversalClient, ttl time.Duration) lock.Func {
-	return watchdog.New(rdb, ttl, func(lease *watchdog.Lease) lock.Mutex {
-		key, tag := fencing.Keys(lease.Key)
-		lease.Key = key
-		return mutex{lease, tag + ":fence", tag + ":receipts"}
+	return fencing.New(rdb, ttl, func(lease *watchdog.Lease, keys fencing.Keys) lock.Mutex {
+		return mutex{lease, keys}
 	})
 }
 
 type mutex struct {
 	*watchdog.Lease
-	counter, receipts string
+	keys fencing.Keys
 }
 
 var take = redis.NewScript(fencing.NextFence + `
@@ -47,9 +45,8 @@ redis.call("SET", KEYS[1], ARGV[1], "PX", ARGV[2])
 return fence`)
 
 func (m mutex) TryLock(ctx context.Context) (taken bool, err error) {
-	m.Fence, err = take.Run(ctx, m.Redis, []string{m.Key, m.counter}, m.Token, m.TTL.Milliseconds()).Int64()
-	// After an error the script may have run all the same, so Unlock must run too.
-	return m.Fence != 0 || err != nil, err
+	m.Fence, err = fencing.Take(ctx, take, m.Lease, m.keys.Lock, m.keys.Counter).Int64()
+	return m.Fence != 0, err
 }
 
 var release = redis.NewScript(fencing.Receipt + `
@@ -60,5 +57,5 @@ end
 return receipt(KEYS[2], ARGV[2], mine)`)
 
 func (m mutex) Unlock(ctx context.Context) error {
-	return fencing.Release(ctx, release, m.Lease, m.Key, m.receipts)
+	return fencing.Release(ctx, release, m.Lease, m.keys.Lock, m.keys.Receipts)
 }

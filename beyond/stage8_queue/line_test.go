@@ -258,7 +258,7 @@ func TestAResentReleaseHandsOffOnce(t *testing.T) {
 }
 
 func TestWaitersFormALineAgainWhenRedisLosesIt(t *testing.T) {
-	for _, lose := range []func(shop){shop.FlushAll, func(s shop) { s.Del("{stock}:line") }} {
+	for _, lose := range []func(shop){shop.FlushAll, func(s shop) { s.Del("{stock}:line") }, func(s shop) { s.Del("{stock}:places") }} {
 		test(t, func(t *testing.T, s shop) {
 			s.join(time.Second)
 			first, second := s.join(time.Millisecond), s.join(time.Millisecond)
@@ -364,6 +364,17 @@ func TestAClientThatCannotBeAMapKey(t *testing.T) {
 		s.join(time.Second)
 		assert.NoError(t, New(labelled{s.NewClient(), nil}, ttl)(t.Context(), key, context.Cause))
 		assert.Equal(t, time.Second, time.Since(s.opened))
+	})
+}
+
+// Redis's documentation forbids a script any key that is not in its KEYS.
+func TestScriptsMakeUpNoKey(t *testing.T) {
+	test(t, func(t *testing.T, s shop) {
+		s.served(s.join(0))
+		for range 3 {
+			s.join(time.Second)
+		}
+		assert.Equal(t, []string{"stock", "{stock}:fence", "{stock}:line", "{stock}:places", "{stock}:receipts"}, s.Keys())
 	})
 }
 

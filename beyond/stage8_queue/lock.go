@@ -29,16 +29,15 @@ import (
 // New returns the lock of this stage. All locks on one client share one
 // subscription, which opens when a caller has to wait and closes when idle.
 func New(rdb redis.UniversalClient, ttl time.Duration) lock.Func {
-	return watchdog.New(rdb, ttl, func(lease *watchdog.Lease) lock.Mutex {
-		key, tag := fencing.Keys(lease.Key)
-		lease.Key = key
-		return &mutex{lease, lease.Token, tag + ":fence", tag + ":line", tag + ":receipts"}
+	return fencing.New(rdb, ttl, func(lease *watchdog.Lease, k fencing.Keys) lock.Mutex {
+		return &mutex{lease, lease.Token, []string{k.Lock, k.Counter, k.Line, k.Places, k.Receipts}}
 	})
 }
 
 type mutex struct {
 	*watchdog.Lease
-	id, counter, line, receipts string
+	id   string
+	keys []string // the take needs all but the last
 }
 
 // TryLock waits in line for its turn. After an error, Unlock leaves the line.
@@ -46,12 +45,11 @@ func (m *mutex) TryLock(ctx context.Context) (bool, error) {
 	waiter := newWaiter(m.Redis, m.Key, m.id)
 	defer waiter.leave()
 	m.Token = waiter.address
-	keys := []string{m.Key, m.counter, m.line}
 
 	var ticket ticket
 	for ctx.Err() == nil {
 		sent := time.Now()
-		next, err := parseTicket(take.Run(ctx, m.Redis, keys, m.Token, m.TTL.Milliseconds()))
+		next, err := parseTicket(fencing.Take(ctx, take, m.Lease, m.keys[:4]...))
 		switch inLine := ticket.askAgain > 0 && time.Since(m.Start) < m.TTL; {
 		case err == nil:
 			ticket, m.Start = next, sent
@@ -59,7 +57,7 @@ func (m *mutex) TryLock(ctx context.Context) (bool, error) {
 			// Redis may come back with our place, which would then hold up the line.
 			ticket.askAgain = lock.RetryInterval
 		default:
-			return true, err
+			return false, err
 		}
 		if ticket.granted {
 			m.Fence = ticket.newest
@@ -71,9 +69,9 @@ func (m *mutex) TryLock(ctx context.Context) (bool, error) {
 			return true, nil
 		}
 	}
-	return true, ctx.Err()
+	return false, ctx.Err()
 }
 
 func (m *mutex) Unlock(ctx context.Context) error {
-	return fencing.Release(ctx, release, m.Lease, m.Key, m.counter, m.line, m.receipts)
+	return fencing.Release(ctx, release, m.Lease, m.keys...)
 }

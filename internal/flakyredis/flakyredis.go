@@ -24,14 +24,18 @@ func init() { logging.Disable() }
 // Server is a Redis whose keys expire as the test sleeps.
 type Server struct {
 	*miniredis.Miniredis
-	t *testing.T
+	t    *testing.T
+	thaw atomic.Int64 // in Unix nanoseconds
 }
+
+// Freeze stops the server for a time. What it is sent meanwhile, it runs afterwards.
+func (s *Server) Freeze(d time.Duration) { s.thaw.Store(time.Now().Add(d).UnixNano()) }
 
 // Test runs f in a synctest bubble. So it fails if f leaves a goroutine behind.
 func Test(t *testing.T, f func(*testing.T, *Server)) {
 	t.Helper()
 	synctest.Test(t, func(t *testing.T) {
-		server := &Server{miniredis.NewMiniRedis(), t}
+		server := &Server{Miniredis: miniredis.NewMiniRedis(), t: t}
 		server.ClockTTL(true)
 		t.Cleanup(server.Close)
 		f(t, server)
@@ -48,38 +52,46 @@ const (
 	Break        // the connection breaks instead
 )
 
-// Client is a go-redis client with default options.
+// Client is a go-redis client.
 type Client struct {
 	*redis.Client
 	// Commands counts what it has sent, without the handshakes.
 	Commands atomic.Int64
 
+	server    *Server
 	unplugged atomic.Bool
+	delay     atomic.Int64 // of the next command
 	intercept atomic.Pointer[func(string) Fate]
 }
 
-// NewClient returns a client that is closed when the test ends.
-func (s *Server) NewClient() *Client {
-	c := new(Client)
+// NewClient returns a client with default options, closed when the test ends.
+func (s *Server) NewClient() *Client { return s.NewClientWith(redis.Options{}) }
+
+// NewClientWith is NewClient with other options.
+func (s *Server) NewClientWith(options redis.Options) *Client {
+	c := &Client{server: s}
 	c.Intercept(func(string) Fate { return Deliver })
-	c.Client = redis.NewClient(&redis.Options{
-		Addr: "127.0.0.1:0", // never dialled, but go-redis would look up a name
-		Dialer: func(context.Context, string, string) (net.Conn, error) {
-			if c.unplugged.Load() {
-				return nil, errors.New("network is unreachable")
-			}
-			server, err := s.Dial()
-			if err != nil {
-				return nil, err
-			}
-			client, middle := net.Pipe()
-			c.relay(middle, server)
-			return socket{client}, nil
-		},
-	})
+	ended, end := context.WithCancel(context.Background())
+	options.Addr = "127.0.0.1:0" // never dialled, but go-redis would look up a name
+	options.Dialer = func(context.Context, string, string) (net.Conn, error) {
+		if c.unplugged.Load() {
+			return nil, errors.New("network is unreachable")
+		}
+		server, err := s.Dial()
+		if err != nil {
+			return nil, err
+		}
+		client, middle := net.Pipe()
+		c.relay(middle, server)
+		// go-redis v9.22 leaves a connection whose handshake failed to the garbage collector.
+		context.AfterFunc(ended, func() { _ = client.Close() })
+		return socket{client}, nil
+	}
+	c.Client = redis.NewClient(&options)
 	s.t.Cleanup(func() {
 		_ = c.Close()           // the test may have closed it
-		time.Sleep(time.Second) // go-redis may be in a back-off
+		time.Sleep(time.Minute) // go-redis or a lock may be in a back-off
+		end()
 	})
 	return c
 }
@@ -108,6 +120,9 @@ func (c *Client) Unplug(unplugged bool) { c.unplugged.Store(unplugged) }
 // Intercept lets decide see each reply and message first, as RESP. It may sleep.
 func (c *Client) Intercept(decide func(data string) Fate) { c.intercept.Store(&decide) }
 
+// DelayNextCommand holds one command up in the network. Those on other connections overtake it.
+func (c *Client) DelayNextCommand(d time.Duration) { c.delay.Store(int64(d)) }
+
 // LoseNextReply breaks the connection once Redis has run the next command, and
 // calls meanwhile before go-redis can resend it.
 func (c *Client) LoseNextReply(meanwhile func()) {
@@ -133,7 +148,9 @@ func (c *Client) relay(client, server net.Conn) {
 		}
 		if !handshake.Load() {
 			c.Commands.Add(1)
+			time.Sleep(time.Duration(c.delay.Swap(0)))
 		}
+		time.Sleep(time.Until(time.Unix(0, c.server.thaw.Load())))
 		return Deliver
 	})
 	go forward(server, client, func(data string) Fate {

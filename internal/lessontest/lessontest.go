@@ -95,7 +95,7 @@ func Verdicts(t testing.TB, newLock simulator.NewLock, faults ...simulator.Fault
 // That pins a stage's flaws, so strict mode skips the test.
 func HasRow(t testing.TB, newLock simulator.NewLock, want Row) {
 	t.Helper()
-	skipIfStrict(t)
+	SkipIfStrict(t)
 	faults := slices.Sorted(maps.Keys(want))
 	got := Verdicts(t, newLock, faults...)
 	for _, fault := range faults {
@@ -107,7 +107,7 @@ func HasRow(t testing.TB, newLock simulator.NewLock, want Row) {
 // timeline. That pins a stage's flaws, so strict mode skips the test.
 func Sends(t testing.TB, newLock simulator.NewLock, commands ...string) {
 	t.Helper()
-	skipIfStrict(t)
+	SkipIfStrict(t)
 	var sent []string
 	// The first "run" plays up to the work, the second to the end.
 	for _, event := range replay(t, newLock, "v1-1w-run-run").Events {
@@ -166,7 +166,8 @@ func strict(t testing.TB) bool {
 	return on
 }
 
-func skipIfStrict(t testing.TB) {
+// SkipIfStrict skips a test that pins a flaw, if the switch asks for a correct lock.
+func SkipIfStrict(t testing.TB) {
 	t.Helper()
 	if strict(t) {
 		t.Skipf("This describes the stage as it is taught; %s=1 asks only whether it is correct.", strictSwitch)

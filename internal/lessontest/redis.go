@@ -12,7 +12,8 @@ func Redis() (server *miniredis.Miniredis, rdb *redis.Client, stop func()) {
 	if err != nil {
 		panic(err)
 	}
-	rdb = redis.NewClient(&redis.Options{Addr: server.Addr()})
+	// Without this option, go-redis waits for a reply past a context's deadline.
+	rdb = redis.NewClient(&redis.Options{Addr: server.Addr(), ContextTimeoutEnabled: true})
 	return server, rdb, func() {
 		_ = rdb.Close()
 		server.Close()

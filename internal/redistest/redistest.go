@@ -3,6 +3,7 @@ package redistest
 
 import (
 	"os"
+	"strconv"
 	"testing"
 
 	"example.com/locklab/internal/redisserver"
@@ -28,6 +29,25 @@ func Start(tb testing.TB, args ...string) *redisserver.Server {
 	}
 	tb.Cleanup(server.Stop)
 	return server
+}
+
+// ClusterNode is a server in Cluster mode that has no slots and knows no other node.
+type ClusterNode struct {
+	*redisserver.Server
+	Bus int // the port on which nodes talk to each other
+}
+
+// StartClusterNode is Start for a node of a Cluster.
+func StartClusterNode(tb testing.TB) ClusterNode {
+	tb.Helper()
+	RequireIntegration(tb)
+	// The default, 10000 above the client port, may be taken or out of range.
+	bus, err := redisserver.FreePort()
+	if err != nil {
+		tb.Fatal(err)
+	}
+	server := Start(tb, "--cluster-enabled", "yes", "--cluster-port", strconv.Itoa(bus), "--cluster-announce-ip", redisserver.Host)
+	return ClusterNode{server, bus}
 }
 
 // Client returns a client of the server at addr, closed when the test ends.

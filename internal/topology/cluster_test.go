@@ -1,6 +1,8 @@
 package topology
 
 import (
+	"context"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -8,8 +10,10 @@ import (
 
 	"example.com/locklab/internal/redisserver"
 	"example.com/locklab/internal/redistest"
+	"example.com/locklab/lock"
 	"github.com/redis/go-redis/v9"
 	"github.com/stretchr/testify/require"
+	"golang.org/x/sync/errgroup"
 )
 
 const slots = 16384
@@ -26,15 +30,11 @@ type cluster [3]node
 func startCluster(t *testing.T) (c cluster) {
 	ctx := t.Context()
 	for i := range c {
-		// The default, 10000 above the client port, may be taken or out of range.
-		bus, err := redisserver.FreePort()
-		require.NoError(t, err)
-		server := redistest.Start(t, "--cluster-enabled", "yes",
-			"--cluster-port", strconv.Itoa(bus), "--cluster-announce-ip", redisserver.Host)
+		server := redistest.StartClusterNode(t)
 		client := redistest.Client(t, server.Addr)
 		id, err := client.ClusterMyID(ctx).Result()
 		require.NoError(t, err)
-		c[i] = node{client, id, server.Port, bus}
+		c[i] = node{client, id, server.Port, server.Bus}
 
 		require.NoError(t, client.Do(ctx, "cluster", "set-config-epoch", i+1).Err())
 		require.NoError(t, client.ClusterAddSlotsRange(ctx, i*slots/len(c), (i+1)*slots/len(c)-1).Err())
@@ -68,23 +68,44 @@ func (n node) keyOn(t *testing.T, prefix string) string {
 	}
 }
 
-// move takes the key's slot from one node to another, as a resharding does.
-func (c cluster) move(t *testing.T, key string, from, to node) {
+// A migration takes the slot of a key from one node to another, as a resharding does.
+type migration struct {
+	t        *testing.T
+	nodes    cluster
+	from, to node
+	slot     int
+}
+
+func (c cluster) startMigration(t *testing.T, key string, from, to node) migration {
 	ctx := t.Context()
 	slot, err := from.ClusterKeySlot(ctx, key).Result()
 	require.NoError(t, err)
 	require.NoError(t, to.Do(ctx, "cluster", "setslot", slot, "importing", from.id).Err())
 	require.NoError(t, from.Do(ctx, "cluster", "setslot", slot, "migrating", to.id).Err())
-	keys, err := from.ClusterGetKeysInSlot(ctx, int(slot), 100).Result()
-	require.NoError(t, err)
-	require.Contains(t, keys, key)
+	return migration{t, c, from, to, int(slot)}
+}
+
+func (m migration) keysLeft() []string {
+	keys, err := m.from.ClusterGetKeysInSlot(m.t.Context(), m.slot, 100).Result()
+	require.NoError(m.t, err)
+	return keys
+}
+
+func (m migration) move(keys ...string) {
 	for _, key := range keys {
-		require.NoError(t, from.Migrate(ctx, redisserver.Host, strconv.Itoa(to.port), key, 0, patience).Err())
+		require.NoError(m.t, m.from.Migrate(m.t.Context(), redisserver.Host, strconv.Itoa(m.to.port), key, 0, patience).Err())
 	}
-	for _, n := range append([]node{to}, c[:]...) {
-		require.NoError(t, n.Do(ctx, "cluster", "setslot", slot, "node", to.id).Err())
+}
+
+func (m migration) finish() {
+	m.move(m.keysLeft()...)
+	for _, n := range append([]node{m.to}, m.nodes[:]...) {
+		require.NoError(m.t, n.Do(m.t.Context(), "cluster", "setslot", m.slot, "node", m.to.id).Err())
 	}
-	require.EqualValues(t, 1, to.Exists(ctx, key).Val())
+}
+
+func without(keys []string, key string) []string {
+	return slices.DeleteFunc(keys, func(other string) bool { return other == key })
 }
 
 func TestCluster(t *testing.T) {
@@ -113,9 +134,43 @@ func TestCluster(t *testing.T) {
 				first := hold(t, s.newLock(clients[0], longTTL), key)
 				waiter := ask(t, s.newLock(clients[1], longTTL), key)
 				time.Sleep(100 * time.Millisecond) // Either order must work; this one is harder.
-				c.move(t, key, c[0], c[1])
+				c.startMigration(t, key, c[0], c[1]).finish()
+				require.EqualValues(t, 1, c[1].Exists(t.Context(), key).Val())
 				s.requireHandOver(t, first, waiter)
 			})
+
+			for state, moved := range map[string]func(m migration, key string) []string{
+				"no key":     func(migration, string) []string { return nil },
+				"the lock":   func(_ migration, key string) []string { return []string{key} },
+				"every key":  func(m migration, _ string) []string { return m.keysLeft() },
+				"the others": func(m migration, key string) []string { return without(m.keysLeft(), key) },
+			} {
+				t.Run("rides out a migration that has moved "+state, func(t *testing.T) {
+					clients, key := c.clients(t), c[0].keyOn(t, s.name+":"+state+":")
+					require.NoError(t, hold(t, s.newLock(clients[0], longTTL), key).release()) // leaves a receipt
+					first := hold(t, s.newLock(clients[0], longTTL), key)
+					var callers errgroup.Group
+					call := func(client redis.UniversalClient) {
+						callers.Go(func() error {
+							ctx, cancel := context.WithTimeout(t.Context(), patience)
+							defer cancel()
+							return s.newLock(client, longTTL)(ctx, key, func(context.Context) error { return nil })
+						})
+					}
+					call(clients[1])
+					time.Sleep(lock.RetryInterval)
+
+					m := c.startMigration(t, key, c[0], c[1])
+					m.move(moved(m, key)...)
+					call(clients[2])
+					require.NoError(t, first.release(), "a release does not wait for the migration")
+					time.Sleep(5 * lock.RetryInterval) // longer than go-redis's own tries
+					m.finish()
+
+					require.NoError(t, callers.Wait())
+					require.Zero(t, clients[3].Exists(t.Context(), key).Val())
+				})
+			}
 
 			if s.renews {
 				t.Run("is renewed", func(t *testing.T) {

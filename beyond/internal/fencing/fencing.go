@@ -4,24 +4,25 @@ package fencing
 
 import (
 	"context"
-	"strings"
+	"fmt"
+	"time"
 
 	"example.com/locklab/beyond/internal/watchdog"
 	"example.com/locklab/lock"
 	"github.com/redis/go-redis/v9"
 )
 
-// Keys names the key of a lock, and the tag that starts the names of the keys
-// beside it. A script may only touch keys of one Cluster slot, and a key's slot
-// comes from its first {braces}, or else from all of it.
-func Keys(name string) (key, tag string) {
-	if name != "" && !strings.ContainsAny(name, "{}") {
-		return name, "{" + name + "}"
+// New is watchdog.New for a lock that keeps more keys beside its own.
+func New(rdb redis.UniversalClient, ttl time.Duration, newMutex func(*watchdog.Lease, Keys) lock.Mutex) lock.Func {
+	withLock := watchdog.New(rdb, ttl, func(lease *watchdog.Lease) lock.Mutex {
+		return newMutex(lease, keysOf(lease.Key))
+	})
+	return func(ctx context.Context, key string, work func(context.Context) error) error {
+		if owner, taken := ownerOf(key); taken {
+			return fmt.Errorf("%w: %q: the lock %q keeps its data in that key; choose another name", lock.ErrNotAcquired, key, owner)
+		}
+		return withLock(ctx, key, work)
 	}
-	// No tag is sure to have this name's slot, so the lock's key is the tag. The
-	// extra brace keeps it from being empty, or the tag of a plain name.
-	tag = "{{" + name + "}"
-	return tag, tag
 }
 
 // NextFence is a Lua function that returns the next fencing number, as text.
@@ -62,12 +63,3 @@ local function receipt(receipts, fence, released)
 	return 1
 end
 `
-
-// Release runs a script that ends with a receipt.
-func Release(ctx context.Context, script *redis.Script, lease *watchdog.Lease, keys ...string) error {
-	released, err := script.Run(ctx, lease.Redis, keys, lease.Token, lease.Fence).Int()
-	if err == nil && released == 0 {
-		return lock.ErrLost
-	}
-	return err
-}

@@ -1,10 +1,11 @@
-// Package watchdog keeps a lock alive for as long as its work runs, and tells
-// the work when it cannot. Stages 6 to 8 share it.
+// Package watchdog keeps a lock alive for as long as its work runs, tells the
+// work when it cannot, and leaves no key behind. Stages 6 to 8 share it.
+//
+// The renewals are in watchdog.go, and the cleaning up is in cleanup.go.
 package watchdog
 
 import (
 	"context"
-	"sync"
 	"time"
 
 	"example.com/locklab/lock"
@@ -24,59 +25,47 @@ type Lease struct {
 	Fence int64
 }
 
+func (l *Lease) end() time.Time      { return l.Start.Add(l.TTL) }
+func (l *Lease) left() time.Duration { return time.Until(l.end()) }
+
 // New is lock.New with a watchdog around the work. Every call gets a fresh
 // Lease, which its Mutex takes and releases.
 func New(rdb redis.UniversalClient, ttl time.Duration, newMutex func(*Lease) lock.Mutex) lock.Func {
-	alarms := sync.Pool{New: func() any { return new(alarm) }}
 	return func(ctx context.Context, key string, work func(context.Context) error) error {
 		// Redis counts whole milliseconds.
-		lease := &Lease{Redis: rdb, Key: key, Token: uuid.NewString(), TTL: ttl.Truncate(time.Millisecond)}
-		withLock := lock.New(ttl, func(string) lock.Mutex { return timed{newMutex(lease), lease} })
+		c := &call{lease: Lease{Redis: rdb, Key: key, Token: uuid.NewString(), TTL: ttl.Truncate(time.Millisecond)}}
+		c.mutex = newMutex(&c.lease)
+		c.deadline, _ = ctx.Deadline()
+		withLock := lock.New(ttl, func(string) lock.Mutex { return c })
 		return withLock(ctx, key, func(ctx context.Context) error {
-			if lease.Fence != 0 {
-				ctx = lock.WithFence(ctx, lease.Fence)
+			if c.lease.Fence != 0 {
+				ctx = lock.WithFence(ctx, c.lease.Fence)
 			}
-			dog := alarms.Get().(*alarm)
-			defer alarms.Put(dog)
-			return lease.watch(ctx, dog, work)
+			return c.watch(ctx, work)
 		})
 	}
 }
 
-// timed is a Mutex that notes when its lease starts.
-type timed struct {
-	lock.Mutex
-	lease *Lease
+// A call is one use of the lock. It is a lock.Mutex around the stage's own.
+type call struct {
+	lease    Lease
+	mutex    lock.Mutex
+	deadline time.Time // the caller's; zero if it has none
+	lost     error     // why the watchdog stopped the work, if it did
 }
 
-func (t timed) TryLock(ctx context.Context) (bool, error) {
-	t.lease.Start = time.Now()
-	taken, err := t.Mutex.TryLock(ctx)
-	if !taken || err != nil || t.lease.left() >= t.lease.TTL/3 {
-		return taken, err
+// try tries once for a lease that has time left.
+func (c *call) try(ctx context.Context) (taken bool, err error) {
+	lease := &c.lease
+	lease.Start = time.Now()
+	taken, err = c.mutex.TryLock(ctx)
+	if taken && err == nil && lease.left() < lease.TTL/3 {
+		// The good news was slow to arrive, and may no longer be true.
+		lease.Start = time.Now()
+		if taken, err = lease.renew(ctx); !taken {
+			lease.Fence = 0
+		}
 	}
-	// The good news was slow to arrive, and may no longer be true.
-	held, err := t.lease.renew(ctx)
-	if !held {
-		t.lease.Fence = 0
-	}
-	return held || err != nil, err
-}
-
-func (l *Lease) left() time.Duration { return l.TTL - time.Since(l.Start) }
-
-// Without the comparison, a late renewal would prolong the next holder's lock.
-var renew = redis.NewScript(`
-if redis.call("GET", KEYS[1]) == ARGV[1] then
-	return redis.call("PEXPIRE", KEYS[1], ARGV[2])
-end
-return 0`)
-
-func (l *Lease) renew(ctx context.Context) (held bool, err error) {
-	sent := time.Now()
-	held, err = renew.Run(ctx, l.Redis, []string{l.Key}, l.Token, l.TTL.Milliseconds()).Bool()
-	if held {
-		l.Start = sent
-	}
-	return held, err
+	// After an error the command may have run all the same, so Unlock must run too.
+	return taken || err != nil, err
 }

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"example.com/locklab/lock"
+	"github.com/redis/go-redis/v9"
 )
 
 var (
@@ -16,7 +17,7 @@ var (
 
 // watch runs work, and renews the lease until work returns or panics. If the
 // lease is lost, it cancels work's context with a cause that wraps lock.ErrLost.
-func (l *Lease) watch(ctx context.Context, dog *alarm, work func(context.Context) error) (err error) {
+func (c *call) watch(ctx context.Context, work func(context.Context) error) error {
 	workCtx, stopWork := context.WithCancelCause(ctx)
 	// Detached from ctx: cancelled work needs the lock until it has returned.
 	dogCtx, stopDog := context.WithCancelCause(context.WithoutCancel(ctx))
@@ -24,41 +25,81 @@ func (l *Lease) watch(ctx context.Context, dog *alarm, work func(context.Context
 		stopDog(cause)
 		stopWork(cause)
 	}
-
-	stopped := make(chan struct{})
-	dog.set(min(l.TTL/3, l.left()/2), func() {
-		defer close(stopped)
-		l.keepAlive(dogCtx, stop)
-	})
+	// Most work ends before its first renewal, and so needs no goroutine.
+	began := time.Now()
+	dog := time.AfterFunc(c.lease.nextRenewal(began), func() { stop(keepAlive(dogCtx, c.lease, began)) })
 	defer func() {
+		dog.Stop()
 		stop(nil)
-		if !dog.unset() {
-			<-stopped
-		}
 		if cause := context.Cause(dogCtx); errors.Is(cause, lock.ErrLost) {
-			err = errors.Join(err, cause)
+			c.lost = cause
 		}
 	}()
 	return work(workCtx)
 }
 
-// keepAlive renews every third of the TTL, so that one renewal may fail.
-func (l *Lease) keepAlive(ctx context.Context, lose func(cause error)) {
-	// A renewal can hang for longer than the lease, so the end has its own timer.
-	end := time.AfterFunc(l.left(), func() { lose(errSilent) })
-	defer end.Stop()
+// nextRenewal returns the time until a third of the TTL after the last renewal,
+// so that one may fail. When the lease runs short, they come closer together.
+func (l *Lease) nextRenewal(last time.Time) time.Duration {
+	halfOfTheRest := l.end().Sub(last) / 2
+	return time.Until(last.Add(max(l.TTL/12, min(l.TTL/3, halfOfTheRest))))
+}
 
-	for ctx.Err() == nil && l.left() > 0 {
-		next := time.Now().Add(l.TTL / 3)
-		if held, err := l.renew(ctx); held {
-			end.Reset(l.left())
-		} else if err == nil {
-			lose(errGone)
-		}
+// keepAlive renews the lease until ctx ends, or returns how it was lost. A reply
+// may never come, so it waits for none: the next renewal goes out on time.
+func keepAlive(ctx context.Context, lease Lease, last time.Time) error {
+	answers, giveUp := make(chan answer), func() {}
+	for {
 		select {
 		case <-ctx.Done():
-		case <-time.After(time.Until(next)):
+			return nil
+		case a := <-answers:
+			if !a.held {
+				return errGone
+			}
+			if a.sent.After(lease.Start) {
+				lease.Start = a.sent
+			}
+		case <-time.After(min(lease.nextRenewal(last), lease.left())):
+			if lease.left() <= 0 {
+				return errSilent
+			}
+			giveUp()
+			last, giveUp = time.Now(), lease.startRenewal(ctx, answers)
 		}
 	}
-	lose(errSilent) // does nothing if ctx has ended already
+}
+
+// An answer is what Redis said to one renewal.
+type answer struct {
+	sent time.Time
+	held bool
+}
+
+// startRenewal renews in a goroutine. After giveUp, go-redis no longer sends or
+// resends the command, but a reply that is on its way still counts.
+func (l Lease) startRenewal(ctx context.Context, answers chan<- answer) (giveUp func()) {
+	renewCtx, giveUp := context.WithCancel(ctx)
+	go func() {
+		sent := time.Now()
+		if held, err := l.renew(renewCtx); err == nil {
+			select {
+			case answers <- answer{sent, held}:
+			case <-ctx.Done():
+			}
+		}
+	}()
+	return giveUp
+}
+
+// Without the comparison, a late renewal would prolong the next holder's lock.
+var renew = redis.NewScript(`
+if redis.call("GET", KEYS[1]) == ARGV[1] then
+	return redis.call("PEXPIRE", KEYS[1], ARGV[2])
+end
+return 0`)
+
+// renew sends the script's text, not its hash, so it never needs a second round trip.
+func (l *Lease) renew(ctx context.Context) (held bool, err error) {
+	return renew.Eval(ctx, l.Redis, []string{l.Key}, l.Token, l.TTL.Milliseconds()).Bool()
 }

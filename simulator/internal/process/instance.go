@@ -59,6 +59,7 @@ func startInstance(config Config, traced bool, changed chan struct{}) *instance 
 		DisableIdentity:          true,
 		MaintNotificationsConfig: &maintnotifications.Config{Mode: maintnotifications.ModeDisabled},
 	})
+	in.client.AddHook(new(replacements))
 	var contexts [MaxCallers]context.Context
 	for n := range config.Callers {
 		contexts[n], in.cancel[n] = context.WithCancel(context.Background())

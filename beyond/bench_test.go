@@ -1,0 +1,29 @@
+package beyond_test
+
+import (
+	"context"
+	"testing"
+	"time"
+
+	"example.com/locklab/internal/redistest"
+	"example.com/locklab/stage5_lua"
+)
+
+// BenchmarkFreeLock shows what each stage adds to stage 5, on a real Redis with one caller.
+func BenchmarkFreeLock(b *testing.B) {
+	rdb := redistest.Client(b, redistest.Start(b).Addr)
+	withDeadline, cancel := context.WithTimeout(b.Context(), time.Hour)
+	defer cancel()
+	for _, s := range append([]stage{{"stage5", stage5_lua.New}}, renewing...) {
+		withLock := s.newLock(rdb, ttl)
+		for name, ctx := range map[string]context.Context{"no-deadline": b.Context(), "deadline": withDeadline} {
+			b.Run(s.name+"/"+name, func(b *testing.B) {
+				for b.Loop() {
+					if err := withLock(ctx, key, nothing); err != nil {
+						b.Fatal(err)
+					}
+				}
+			})
+		}
+	}
+}
