@@ -7,6 +7,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"time"
 
 	"example.com/locklab/lock"
 )
@@ -29,18 +30,19 @@ type Catalog struct {
 	cache    Cache
 	withLock lock.Func
 	query    Query
+	flights  flights
 }
 
 // New returns a Catalog that holds a lock for the shop while it refills the cache.
 func New(cache Cache, withLock lock.Func, query Query) *Catalog {
-	return &Catalog{cache, withLock, query}
+	return &Catalog{cache: cache, withLock: withLock, query: query}
 }
 
 // Tree returns a shop's categories, or ErrNotFound.
 func (c *Catalog) Tree(ctx context.Context, shop string) ([]Category, error) {
 	entry, err := c.cache.Get(ctx, shop)
 	if errors.Is(err, ErrMiss) {
-		entry, err = c.refillLocked(ctx, shop)
+		entry, err = c.flights.share(ctx, shop, c.refillLocked)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("catalogue of %q: %w", shop, err)
@@ -51,7 +53,18 @@ func (c *Catalog) Tree(ctx context.Context, shop string) ([]Category, error) {
 	return entry.Tree, nil
 }
 
+// refillLocked waits for the lock or for the entry, whichever comes first.
 func (c *Catalog) refillLocked(ctx context.Context, shop string) (Entry, error) {
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	stored := make(chan Entry, 1)
+	go func() {
+		if entry, ok := c.awaitEntry(ctx, shop); ok {
+			stored <- entry
+			stop() // The answer is here, so the lock is no longer needed.
+		}
+	}()
+
 	var entry Entry
 	var refilled bool
 	err := c.withLock(ctx, c.cache.LockKey(shop), func(ctx context.Context) (err error) {
@@ -59,12 +72,30 @@ func (c *Catalog) refillLocked(ctx context.Context, shop string) (Entry, error) 
 		refilled = err == nil
 		return err
 	})
-	// A lock that ran out cost at most another query: this answer is still good.
-	// Code that sells stock could not say that.
-	if refilled && errors.Is(err, lock.ErrLost) {
+	switch {
+	case len(stored) > 0:
+		return <-stored, nil
+	case refilled && errors.Is(err, lock.ErrLost):
+		// A lock that ran out cost at most another query: this answer is still good.
+		// Code that sells stock could not say that.
 		return entry, nil
 	}
 	return entry, err
+}
+
+// awaitEntry looks at the cache as often as a waiter tries the lock, until ctx ends.
+func (c *Catalog) awaitEntry(ctx context.Context, shop string) (entry Entry, ok bool) {
+	for looks := time.Tick(lock.RetryInterval); ; {
+		select {
+		case <-ctx.Done():
+			return Entry{}, false
+		case <-looks:
+		}
+		// If Redis fails, the lock reports that.
+		if entry, err := c.cache.Get(ctx, shop); err == nil {
+			return entry, true
+		}
+	}
 }
 
 // refill runs while the lock is held.

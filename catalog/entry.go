@@ -46,3 +46,14 @@ func malformed(categories []Category, level int) bool {
 		return level > levels || c.Name == "" || malformed(c.Children, level+1)
 	})
 }
+
+// clone gives each request a tree that it may change.
+func (e Entry) clone() Entry { return Entry{cloneTree(e.Tree), e.Absent} }
+
+func cloneTree(tree []Category) []Category {
+	tree = slices.Clone(tree)
+	for i := range tree {
+		tree[i].Children = cloneTree(tree[i].Children)
+	}
+	return tree
+}
