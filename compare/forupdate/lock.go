@@ -15,12 +15,17 @@ import (
 
 	"example.com/locklab/lock"
 	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/pgxpool"
 )
 
 // ErrNoRow refuses a key that has no row. For such a key, FOR UPDATE succeeds
 // and locks nothing.
 var ErrNoRow = errors.New("no row to lock")
+
+// ErrUnknownOutcome means that COMMIT was sent and the connection broke before its
+// answer. The writes may have been committed, so look before doing the work again.
+var ErrUnknownOutcome = errors.New("commit outcome unknown: the writes may or may not have been committed")
 
 type txKey struct{}
 
@@ -34,6 +39,8 @@ func Tx(ctx context.Context) pgx.Tx {
 // New returns a lock on the row of table whose column equals the key. It commits
 // if the work succeeds, and rolls back if it fails or panics. Each caller takes
 // up one connection of the pool, also while it waits.
+//
+// After lock.ErrLost nothing was committed. After ErrUnknownOutcome nobody knows.
 func New(pool *pgxpool.Pool, table, column string) lock.Func {
 	lockRow := fmt.Sprintf(`SELECT FROM %s WHERE %s = $1 FOR UPDATE`,
 		pgx.Identifier{table}.Sanitize(), pgx.Identifier{column}.Sanitize())
@@ -62,13 +69,24 @@ func hold(ctx context.Context, conn *pgx.Conn, lockRow, key string, work func(co
 		return fmt.Errorf("%w: %q: %w", lock.ErrNotAcquired, key, err)
 	}
 
-	if err = work(context.WithValue(ctx, txKey{}, tx)); err == nil {
-		err = tx.Commit(detached)
+	if err = lock.RunWork(context.WithValue(ctx, txKey{}, tx), work); err == nil {
+		sent := !conn.IsClosed()
+		if err = tx.Commit(detached); err != nil && sent && conn.IsClosed() && !timedOutIdle(err) {
+			return fmt.Errorf("release %q: %w: %w", key, ErrUnknownOutcome, err)
+		}
 	}
 	if conn.IsClosed() {
 		return errors.Join(err, fmt.Errorf("release %q: %w", key, lock.ErrLost))
 	}
 	return err
+}
+
+// timedOutIdle tells whether the server ended the session while it waited for a
+// statement, and so never read the COMMIT. Any other end can come after it.
+func timedOutIdle(err error) bool {
+	const idleInTransactionSessionTimeout = "25P03"
+	refusal, ok := errors.AsType[*pgconn.PgError](err)
+	return ok && refusal.Code == idleInTransactionSessionTimeout
 }
 
 // awaitRow needs no retry loop: PostgreSQL answers when the row is ours.

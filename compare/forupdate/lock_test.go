@@ -1,7 +1,10 @@
 package forupdate_test
 
 import (
+	"bytes"
 	"context"
+	"errors"
+	"net"
 	"testing"
 	"time"
 
@@ -9,9 +12,29 @@ import (
 	"example.com/locklab/compare/internal/servertest"
 	"example.com/locklab/compare/stock"
 	"example.com/locklab/lock"
+	"github.com/jackc/pgx/v5/pgconn"
+	"github.com/jackc/pgx/v5/pgxpool"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 )
+
+// breaksAtCommit is a connection that loses COMMIT, or else its reply.
+type breaksAtCommit struct {
+	net.Conn
+	commitArrives bool
+}
+
+func (c breaksAtCommit) Write(data []byte) (n int, err error) {
+	if !bytes.Contains(data, []byte("commit")) {
+		return c.Conn.Write(data)
+	}
+	if c.commitArrives {
+		if _, err = c.Conn.Write(data); err == nil {
+			_, err = c.Read(make([]byte, 1))
+		}
+	}
+	return len(data), errors.Join(err, c.Close())
+}
 
 func TestForUpdate(t *testing.T) {
 	shop := servertest.NewShop(t)
@@ -78,6 +101,34 @@ func TestForUpdate(t *testing.T) {
 		})
 		require.ErrorIs(t, err, lock.ErrLost)
 		require.EqualValues(t, 4, shop.Units(t))
+	})
+
+	for lost, arrives := range map[string]bool{"COMMIT": false, "COMMIT's reply": true} {
+		t.Run("the outcome is unknown when the network loses "+lost, func(t *testing.T) {
+			item, config := shop.Item(t, 5), shop.Pool.Config()
+			config.ConnConfig.AfterNetConnect = func(_ context.Context, _ *pgconn.Config, conn net.Conn) (net.Conn, error) {
+				return breaksAtCommit{conn, arrives}, nil
+			}
+			pool, err := pgxpool.NewWithConfig(t.Context(), config)
+			require.NoError(t, err)
+			err = forupdate.New(pool, "stock", "item")(t.Context(), item, sell(item))
+			pool.Close()
+
+			require.ErrorIs(t, err, forupdate.ErrUnknownOutcome)
+			require.NotErrorIs(t, err, lock.ErrLost)
+			require.NoError(t, withLock(t.Context(), item, context.Cause)) // waits for the transaction to end
+			require.Equal(t, arrives, shop.Units(t) == 4)
+		})
+	}
+
+	t.Run("a lock inside the work speaks for itself", func(t *testing.T) {
+		err := withLock(lock.WithFence(t.Context(), 7), shop.Item(t, 5), func(ctx context.Context) error {
+			_, fenced := lock.Fence(ctx)
+			assert.False(t, fenced)
+			return withLock(ctx, "it's not there", nil)
+		})
+		require.ErrorIs(t, err, forupdate.ErrNoRow)
+		require.NotErrorIs(t, err, lock.ErrNotAcquired)
 	})
 
 	t.Run("a key without a row is refused", func(t *testing.T) {

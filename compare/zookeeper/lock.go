@@ -73,7 +73,7 @@ func (s *Session) Lock(ctx context.Context, key string, work func(context.Contex
 		return fmt.Errorf("%w: %q: %w", lock.ErrNotAcquired, key, err)
 	}
 	acquired, stay = true, holderStays
-	return work(lock.WithFence(ctx, g.fence))
+	return lock.RunWork(ctx, func(ctx context.Context) error { return work(lock.WithFence(ctx, g.fence)) })
 }
 
 // release tries until ZooKeeper answers. It must not give up: the session can
