@@ -12,6 +12,7 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"strings"
 )
 
 func main() {
@@ -19,6 +20,10 @@ func main() {
 	flag.Parse()
 	if flag.NArg() > 0 {
 		fmt.Fprintf(os.Stderr, "bundle: unexpected argument %q; name the folder with -o\n", flag.Arg(0))
+		os.Exit(2)
+	}
+	if strings.HasPrefix(*out, "-") {
+		fmt.Fprintf(os.Stderr, "bundle: -o needs the name of a folder, but got the flag %s\n", *out)
 		os.Exit(2)
 	}
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)

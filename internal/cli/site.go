@@ -1,13 +1,14 @@
 package cli
 
 import (
-	"crypto/rand"
 	"errors"
 	"fmt"
+	"io/fs"
 	"net/url"
 	"os"
 	"path"
 	"path/filepath"
+	"strings"
 
 	"example.com/locklab/internal/site"
 	"github.com/spf13/cobra"
@@ -19,6 +20,8 @@ type writtenPage struct {
 	Bytes int    `json:"bytes"`
 }
 
+const standardOutput = "-"
+
 func (a *app) siteCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "site",
@@ -26,21 +29,25 @@ func (a *app) siteCommand() *cobra.Command {
 		Example: "  locklab site -o lab.html",
 		Args:    needs("no arguments, only -o FILE", 0, 0),
 	}
-	output := cmd.Flags().StringP("output", "o", "lab.html", "the `FILE` to write, or to replace")
+	output := cmd.Flags().StringP("output", "o", "lab.html", "the `FILE` to write or to replace; - for standard output")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		if *output == "" {
-			return errors.New("-o needs the name of a file, such as lab.html")
-		}
-		file, err := filepath.Abs(*output)
-		if err != nil {
+		if err := a.checkOutput(*output); err != nil {
 			return err
 		}
 		html, err := site.Build(cmd.Context())
 		if err != nil {
 			return err
 		}
-		if err := replaceFile(file, html); err != nil {
-			return fmt.Errorf("cannot write %s: %w", *output, err)
+		if *output == standardOutput {
+			_, err := cmd.OutOrStdout().Write(html)
+			return err
+		}
+		file, err := filepath.Abs(*output)
+		if err != nil {
+			return err
+		}
+		if err := overwrite(*output, html); err != nil {
+			return fmt.Errorf("cannot write the page: %w", err)
 		}
 		address := url.URL{Scheme: "file", Path: path.Join("/", filepath.ToSlash(file))}
 		page := writtenPage{file, address.String(), len(html)}
@@ -52,24 +59,36 @@ func (a *app) siteCommand() *cobra.Command {
 	return cmd
 }
 
-// replaceFile leaves either the whole content or what was there before.
-func replaceFile(name string, content []byte) error {
-	if target, err := filepath.EvalSymlinks(name); err == nil {
-		name = target
+// checkOutput refuses a name that is more likely a slip than a file to write.
+func (a *app) checkOutput(name string) error {
+	info, err := os.Stat(name)
+	switch {
+	case name == standardOutput && a.json:
+		return errors.New("the page and --json cannot share standard output: give -o a file, such as lab.html")
+	case name == standardOutput:
+		return nil
+	case name == "":
+		return errors.New("-o needs the name of a file, such as lab.html")
+	case strings.HasPrefix(name, "-"):
+		return fmt.Errorf("-o needs the name of a file, but got the flag %s; for a file of that name, write ./%[1]s", name)
+	case os.IsPathSeparator(name[len(name)-1]) || err == nil && info.IsDir():
+		return fmt.Errorf("%s is a folder; name a file, such as %s", name, filepath.Join(name, "lab.html"))
+	case err == nil && info.Mode().Perm()&0o222 == 0: // the system would let root write it
+		return fmt.Errorf("%s is read-only: %w", name, fs.ErrPermission)
 	}
-	// A rename would replace a device or a pipe, not write to it.
-	if info, err := os.Stat(name); err == nil && !info.Mode().IsRegular() {
-		return errors.New("it is a folder or a device; name a file, such as lab.html")
+	return nil
+}
+
+// overwrite writes in place, so a file keeps its mode, owner and links. If the
+// disk fills up, it puts back what was there.
+func overwrite(name string, content []byte) error {
+	var old []byte
+	if info, err := os.Stat(name); err == nil && info.Mode().IsRegular() {
+		old, _ = os.ReadFile(name) // a file may be writable and not readable
 	}
-	folder := filepath.Dir(name)
-	draft, err := os.OpenFile(filepath.Join(folder, ".locklab-"+rand.Text()), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
-	if err != nil {
-		return fmt.Errorf("folder %s: %w", folder, errors.Unwrap(err)) // the draft's name would only confuse
+	err := os.WriteFile(name, content, 0o666)
+	if err != nil && old != nil {
+		_ = os.WriteFile(name, old, 0o666) // err has the cause
 	}
-	defer os.Remove(draft.Name()) //nolint:errcheck // after the rename there is nothing to remove
-	_, err = draft.Write(content)
-	if err := errors.Join(err, draft.Sync(), draft.Close()); err != nil {
-		return err
-	}
-	return os.Rename(draft.Name(), name)
+	return err
 }

@@ -40,22 +40,47 @@ func TestSiteReplacesThePageOnlyWhenItIsWhole(t *testing.T) {
 	assert.Regexp(t, `^file:///.*/my%20lab%20%231.html$`, page.URL)
 }
 
-func TestReplaceFileNamesWhatIsWrong(t *testing.T) {
-	folder := t.TempDir()
-	assert.ErrorContains(t, replaceFile(folder, nil), "it is a folder")
-
-	missing := filepath.Join(folder, "missing")
-	err := replaceFile(filepath.Join(missing, "lab.html"), nil)
-	assert.ErrorIs(t, err, os.ErrNotExist)
-	assert.ErrorContains(t, err, "folder "+missing+":")
+func TestSiteRefusesANameThatIsASlip(t *testing.T) {
+	t.Chdir(t.TempDir())
+	require.NoError(t, os.WriteFile("kept.html", []byte("old"), 0o444))
+	for args, want := range map[string]string{
+		"-o kept.html":        "kept.html is read-only",
+		"-o newdir/":          "newdir/ is a folder",
+		"-o .":                ". is a folder",
+		"-o --json":           "got the flag --json",
+		"--output=--ascii":    "got the flag --ascii",
+		"-o - --json":         "cannot share standard output",
+		"--output=":           "needs the name of a file",
+		"-o missing/lab.html": "open missing/lab.html",
+	} {
+		var stdout, stderr strings.Builder
+		assert.Equal(t, 1, Run(t.Context(), strings.Fields("site "+args), &stdout, &stderr), args)
+		assert.Contains(t, stderr.String(), want)
+		assert.Equal(t, "old", requireOnlyFile(t, "kept.html"))
+	}
 }
 
-func TestReplaceFileWritesThroughALink(t *testing.T) {
-	target, link := filepath.Join(t.TempDir(), "target"), filepath.Join(t.TempDir(), "link")
-	require.NoError(t, os.WriteFile(target, []byte("old"), 0o600))
-	if err := os.Symlink(target, link); err != nil {
-		t.Skip("this system allows no symbolic links:", err)
+func TestSiteWritesToStandardOutput(t *testing.T) {
+	t.Chdir(t.TempDir())
+	var stdout, stderr strings.Builder
+	require.Zero(t, Run(t.Context(), []string{"site", "-o", "-"}, &stdout, &stderr), stderr.String())
+	assert.True(t, strings.HasSuffix(strings.TrimSpace(stdout.String()), "</html>"))
+	assert.NoFileExists(t, "-")
+}
+
+func TestOverwriteKeepsAFilesModeAndLinks(t *testing.T) {
+	for kind, link := range map[string]func(string, string) error{"symbolic": os.Symlink, "hard": os.Link} {
+		target, name := filepath.Join(t.TempDir(), "target"), filepath.Join(t.TempDir(), "link")
+		require.NoError(t, os.WriteFile(target, []byte("old"), 0o600))
+		before, err := os.Stat(target)
+		require.NoError(t, err)
+		if err := link(target, name); err != nil {
+			t.Skipf("this system allows no %s links: %v", kind, err)
+		}
+		require.NoError(t, overwrite(name, []byte("new")))
+		assert.Equal(t, "new", requireOnlyFile(t, target))
+		after, err := os.Stat(target)
+		require.NoError(t, err)
+		assert.Equal(t, before.Mode(), after.Mode())
 	}
-	require.NoError(t, replaceFile(link, []byte("new")))
-	assert.Equal(t, "new", requireOnlyFile(t, target))
 }
