@@ -22,6 +22,6 @@ func CancelledRelease(rdb redis.UniversalClient, ttl time.Duration) lock.Func {
 		}
 		// The mistake: ctx may have been cancelled by then.
 		defer func() { err = errors.Join(err, m.Unlock(ctx)) }()
-		return work(ctx)
+		return lock.RunWork(ctx, work)
 	}
 }

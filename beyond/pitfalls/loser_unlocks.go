@@ -24,6 +24,6 @@ func LoserUnlocks(rdb redis.UniversalClient, ttl time.Duration) lock.Func {
 		if !taken {
 			return errors.Join(lock.ErrNotAcquired, err)
 		}
-		return work(ctx)
+		return lock.RunWork(ctx, work)
 	}
 }

@@ -21,7 +21,7 @@ func NoDefer(rdb redis.UniversalClient, ttl time.Duration) lock.Func {
 		if err != nil {
 			return err
 		}
-		err = work(ctx)
+		err = lock.RunWork(ctx, work)
 		// The mistake: a panic never gets here.
 		return errors.Join(err, rdb.Del(context.WithoutCancel(ctx), key).Err())
 	}

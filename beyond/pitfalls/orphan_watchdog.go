@@ -20,7 +20,7 @@ func OrphanWatchdog(rdb redis.UniversalClient, ttl time.Duration) lock.Func {
 			return err
 		}
 		stop := startWatchdog(ctx, ttl, m.renew)
-		if err := work(ctx); err != nil {
+		if err := lock.RunWork(ctx, work); err != nil {
 			return err // The mistake: cancelled work leaves this way.
 		}
 		stop()

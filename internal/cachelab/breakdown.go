@@ -2,19 +2,43 @@ package cachelab
 
 import (
 	"context"
+	"errors"
+	"slices"
+	"sync/atomic"
+	"time"
 
 	"example.com/locklab/catalog"
 	"example.com/locklab/lock"
+	"example.com/locklab/stage5_lua"
 	"github.com/redis/go-redis/v9"
 	"golang.org/x/sync/errgroup"
 )
 
 var breakdownStrategies = []strategy{
-	{Breakdown, "no-lock", "a stampede: whoever misses, queries", breakdown(lab.noLock, server.correct)},
-	{Breakdown, "local-lock", "a mutex holds back only its own server", breakdown(lab.localLock, server.correct)},
-	{Breakdown, "redis-lock", "one lock for all servers", breakdown(lab.redisLock, server.correct)},
-	{Breakdown, "no-second-look", "mistake: each waiter queries in turn", breakdown(lab.redisLock, server.noSecondLook)},
-	{Breakdown, "store-after-release", "mistake: the next holder misses too", breakdown(lab.redisLock, server.storeAfterRelease)},
+	{Breakdown, "no-lock", "a stampede: every miss is a query", staged(noLock, server.noSecondLook, 0)},
+	{Breakdown, "local-lock", "a mutex holds back only one server", staged(localLock, server.blindWait, 0)},
+	{Breakdown, "redis-lock", "one lock for all servers", asTheExample},
+	{Breakdown, "blind-wait", "mistake: waiters ignore the cache", staged(redisLock, server.blindWait, blindWaitLimit)},
+	{Breakdown, "no-second-look", "mistake: waiters query in turn", staged(bothLocks, server.noSecondLook, 0)},
+	{Breakdown, "store-after-release", "mistake: the next one misses too", staged(bothLocks, server.storeAfterRelease, 0)},
+}
+
+const (
+	queryTime = 50 * time.Millisecond
+	// blindWaitLimit ends a wait that takes minutes in a large run.
+	blindWaitLimit = time.Second
+)
+
+// asTheExample is package catalog as its Example wires it. Nothing is staged.
+func asTheExample(ctx context.Context, l lab) (Row, error) {
+	var db database
+	slowQuery := func(ctx context.Context, shop string) ([]catalog.Category, error) {
+		time.Sleep(queryTime)
+		return db.query(ctx, shop)
+	}
+	return l.allAtOnce(ctx, &db, func(rdb *redis.Client) catalog.Query {
+		return catalog.New(l.newCache(rdb), stage5_lua.New(rdb, longTTL), slowQuery).Tree
+	})
 }
 
 // server is what one of the shop's servers answers requests with.
@@ -24,34 +48,52 @@ type server struct {
 	query    catalog.Query
 }
 
-func (s server) correct(ctx context.Context, shop string) ([]catalog.Category, error) {
-	return catalog.New(s.cache, s.withLock, s.query).Tree(ctx, shop)
-}
-
 type handler func(server, context.Context, string) ([]catalog.Category, error)
 
-// breakdown sends all requests at once for one shop that is not in the cache.
-func breakdown(newLock func(lab, *redis.Client) lock.Func, handle handler) func(context.Context, lab) (Row, error) {
+var errGaveUp = errors.New("the request gave up")
+
+// staged runs a handler under the rules of a rush. Unless limit is 0, requests
+// give up so long after the cache is filled.
+func staged(newLock func(*redis.Client) lock.Func, handle handler, limit time.Duration) func(context.Context, lab) (Row, error) {
 	return func(ctx context.Context, l lab) (Row, error) {
 		var db database
 		rush := newRush(l.requests)
-		servers := make([]server, len(l.servers))
-		for i, rdb := range l.servers {
-			servers[i] = server{l.newCache(slowStore{rdb, rush}), noteHolding(newLock(l, rdb)), rush.slowQuery(db.query)}
+		ctx, stop := context.WithCancelCause(ctx)
+		defer stop(nil)
+		if limit > 0 {
+			rush.onceStored = func() { time.AfterFunc(limit, func() { stop(errGaveUp) }) }
 		}
-
-		group, ctx := errgroup.WithContext(ctx)
-		for n := range l.requests {
-			serve := func(ctx context.Context, shop string) ([]catalog.Category, error) {
-				return handle(servers[n%len(servers)], ctx, shop)
-			}
-			group.Go(func() error {
-				ctx := rush.join(ctx)
+		return l.allAtOnce(ctx, &db, func(rdb *redis.Client) catalog.Query {
+			s := server{l.newCache(slowStore{rdb, rush}), noteHolding(newLock(rdb)), rush.slowQuery(db.query)}
+			return func(ctx context.Context, shop string) ([]catalog.Category, error) {
+				ctx = rush.join(ctx)
 				defer arrive(ctx)
-				return request(ctx, serve, "popular-shop")
-			})
-		}
-		err := group.Wait()
-		return Row{DBQueries: db.count()}, err
+				return handle(s, ctx, shop)
+			}
+		})
 	}
+}
+
+// allAtOnce sends every request for one shop that is not in the cache.
+func (l lab) allAtOnce(ctx context.Context, db *database, newServer func(*redis.Client) catalog.Query) (Row, error) {
+	servers := make([]catalog.Query, len(l.servers))
+	for i, rdb := range l.servers {
+		servers[i] = newServer(rdb)
+	}
+	var gaveUp atomic.Int64
+	waits, start := make([]time.Duration, l.requests), time.Now()
+	group, ctx := errgroup.WithContext(ctx)
+	for n := range l.requests {
+		group.Go(func() error {
+			err := request(ctx, servers[n%len(servers)], "popular-shop")
+			waits[n] = time.Since(start)
+			if errors.Is(err, context.Canceled) && errors.Is(context.Cause(ctx), errGaveUp) {
+				gaveUp.Add(1)
+				return nil
+			}
+			return err
+		})
+	}
+	err := group.Wait()
+	return Row{DBQueries: db.count(), Slowest: slices.Max(waits), GaveUp: int(gaveUp.Load())}, err
 }

@@ -1,9 +1,10 @@
 // Package cachelab runs package catalog on several servers and counts the calls
 // that reach the database. It fixes the order of events, and never a count, so a
-// run gives the same figures on any machine and any Redis.
+// run gives the same counts on any machine and any Redis. Its times are measured.
 package cachelab
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -34,8 +35,8 @@ var Scenarios = []string{Breakdown, Penetration, Avalanche, LostUpdate}
 const (
 	DefaultServers  = 4
 	DefaultRequests = 100
-	MaxServers      = 500
-	MaxRequests     = 20_000
+	MaxServers      = 100
+	MaxRequests     = 10_000
 )
 
 const (
@@ -69,6 +70,9 @@ type Row struct {
 	DBQueries int      `json:"db_queries"`
 	Peak      int      `json:"peak,omitempty"` // the most queries in one minute of Load
 	Load      []Minute `json:"load,omitempty"`
+	// Slowest is how long the last request of a breakdown took to end. GaveUp of them had no answer by then.
+	Slowest time.Duration `json:"slowest_ns,omitempty"`
+	GaveUp  int           `json:"gave_up,omitempty"`
 
 	about string
 }
@@ -117,6 +121,15 @@ func (c Config) Validate() error {
 	return nil
 }
 
+// Footprint is the most that the run adds to a Redis.
+func (c Config) Footprint() redistarget.Footprint {
+	f := redistarget.Footprint{Connections: c.Servers * connectionsPerServer}
+	if c.wants(Avalanche) {
+		f.Keys = len(avalancheStrategies) * c.Requests
+	}
+	return f
+}
+
 func (c Config) wants(scenario string) bool {
 	return len(c.Scenarios) == 0 || slices.ContainsFunc(c.Scenarios, func(name string) bool { return canonical(name) == scenario })
 }
@@ -135,7 +148,7 @@ func run(ctx context.Context, config Config, redisName, prefix string, options f
 	clients := make([]*redis.Client, config.Servers)
 	for i := range clients {
 		o := options()
-		o.PoolSize, o.PoolTimeout = connectionsPerServer, timeLimit
+		o.PoolSize, o.PoolTimeout, o.ContextTimeoutEnabled = cmp.Or(o.PoolSize, connectionsPerServer), timeLimit, true
 		clients[i] = redis.NewClient(o)
 		defer func() { _ = clients[i].Close() }()
 	}
@@ -158,14 +171,14 @@ type lab struct {
 	prefix   string
 }
 
-// fill runs the strategies side by side, each on keys of its own, because with
-// a distant Redis they spend their time waiting.
+// fill runs each strategy on keys of its own. Those that are timed come first, and
+// run alone. The rest run side by side, because they mostly wait for Redis.
 func (l lab) fill(ctx context.Context, report *Report, config Config) error {
 	chosen := slices.DeleteFunc(slices.Clone(strategies), func(s strategy) bool { return !config.wants(s.scenario) })
 	report.Rows = make([]Row, len(chosen))
 	group, ctx := errgroup.WithContext(ctx)
 	for i, s := range chosen {
-		group.Go(func() error {
+		run := func() error {
 			row, err := s.run(ctx, l.under(s.name))
 			if err != nil {
 				return fmt.Errorf("%s, %s: %w", s.scenario, s.name, err)
@@ -173,7 +186,12 @@ func (l lab) fill(ctx context.Context, report *Report, config Config) error {
 			row.Scenario, row.Strategy, row.about = s.scenario, s.name, s.about
 			report.Rows[i] = row
 			return nil
-		})
+		}
+		if s.scenario != Breakdown {
+			group.Go(run)
+		} else if err := run(); err != nil {
+			return err
+		}
 	}
 	if config.wants(LostUpdate) {
 		group.Go(func() (err error) {

@@ -7,6 +7,25 @@ import (
 	"example.com/locklab/catalog"
 )
 
+// blindWait is right about the queries, and slow on purpose.
+func (s server) blindWait(ctx context.Context, shop string) ([]catalog.Category, error) {
+	entry, err := s.cache.Get(ctx, shop)
+	if !errors.Is(err, catalog.ErrMiss) {
+		return entry.Tree, err
+	}
+	// The mistake: a waiter looks at the cache again only once it has won the lock.
+	err = s.withLock(ctx, s.cache.LockKey(shop), func(ctx context.Context) error {
+		if entry, err = s.cache.Get(ctx, shop); !errors.Is(err, catalog.ErrMiss) {
+			return err
+		}
+		if entry.Tree, err = s.query(ctx, shop); err != nil {
+			return err
+		}
+		return s.cache.Put(ctx, shop, entry)
+	})
+	return entry.Tree, err
+}
+
 // noSecondLook is wrong on purpose.
 func (s server) noSecondLook(ctx context.Context, shop string) ([]catalog.Category, error) {
 	entry, err := s.cache.Get(ctx, shop)

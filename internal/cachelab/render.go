@@ -22,7 +22,8 @@ func (r Report) Render(style screen.Style) string {
 	total := func(row Row) int { return row.DBQueries }
 	requests := screen.Count(r.Requests, "request")
 	if rows := r.rowsOf(Breakdown); len(rows) > 0 {
-		add(Breakdown, fmt.Sprintf("%s at once, on %s, for a hot key that has expired", requests, screen.Count(r.Servers, "server")),
+		add(Breakdown, fmt.Sprintf("%s at once, on %s, for an expired key whose query takes %d ms",
+			requests, screen.Count(r.Servers, "server"), queryTime.Milliseconds()),
 			p.queries(rows, "db queries", total))
 	}
 	if rows := r.rowsOf(Penetration); len(rows) > 0 {
@@ -52,11 +53,27 @@ func (p painter) queries(rows []Row, heading string, count func(Row) int) string
 	for i, row := range rows {
 		counts[i] = count(row)
 	}
-	t := p.table([]int{1}, "strategy", heading, "", "")
+	timed := rows[0].Scenario == Breakdown
+	t, width := p.table([]int{1}, "strategy", heading, "", ""), barWidth
+	if timed {
+		t, width = p.table([]int{1, 3}, "strategy", heading, "", "slowest answer", ""), barWidth/2
+	}
 	for i, row := range rows {
-		t.Row(row.Strategy, screen.Number(counts[i]), p.bar(counts[i], slices.Max(counts), counts[i] == slices.Min(counts)), row.about)
+		cells := []string{row.Strategy, screen.Number(counts[i]), p.bar(counts[i], slices.Max(counts), width, counts[i] == slices.Min(counts))}
+		if timed {
+			cells = append(cells, slowest(row))
+		}
+		t.Row(append(cells, row.about)...)
 	}
 	return draw(t)
+}
+
+func slowest(row Row) string {
+	text := screen.Number(int(row.Slowest.Milliseconds())) + " ms"
+	if row.GaveUp > 0 {
+		return "over " + text
+	}
+	return text
 }
 
 // load shows the strategies' queries minute by minute, side by side on one scale.
@@ -73,7 +90,7 @@ func (p painter) load(rows []Row) string {
 		cells := []string{screen.Number(minute.Minute)}
 		for _, row := range rows {
 			queries := row.Load[i].DBQueries
-			cells = append(cells, screen.Number(queries), p.bar(queries, slices.Max(peaks), row.Peak == slices.Min(peaks)))
+			cells = append(cells, screen.Number(queries), p.bar(queries, slices.Max(peaks), barWidth, row.Peak == slices.Min(peaks)))
 		}
 		t.Row(cells...)
 	}
@@ -100,13 +117,13 @@ func (p painter) verdict(good bool, text string) string {
 }
 
 // bar draws n out of most. Only 0 draws nothing.
-func (p painter) bar(n, most int, best bool) string {
+func (p painter) bar(n, most, width int, best bool) string {
 	if n == 0 {
 		return ""
 	}
 	blocks := []rune(p.Glyph("▏▎▍▌▋▊▉█", "#"))
 	steps := len(blocks)
-	length := max(1, (n*barWidth*steps+most/2)/most)
+	length := max(1, (n*width*steps+most/2)/most)
 	full, tip := blocks[steps-1], blocks[(length-1)%steps]
 	return p.verdict(best, strings.Repeat(string(full), (length-1)/steps)+string(tip))
 }

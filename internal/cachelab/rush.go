@@ -12,10 +12,10 @@ import (
 )
 
 // rush makes "at once" and "slow" exact, where sleeping would only make them
-// likely. Its three rules are the same for every strategy:
+// likely. It has three rules:
 //
-//  1. The first query lasts until every request has arrived: it has reached the
-//     database, found a lock taken, or returned.
+//  1. The first query lasts queryTime, and until every request has arrived: it has
+//     reached the database, found the mutex taken, asked Redis for the lock, or returned.
 //  2. If the first answer is stored outside a lock, the next query overtakes it.
 //  3. Later queries last until the first answer is stored.
 type rush struct {
@@ -24,12 +24,14 @@ type rush struct {
 	stores            atomic.Int64
 
 	allArrived, secondQuery, firstStored chan struct{}
+	onceStored                           func()
 }
 
 func newRush(requests int) *rush {
 	return &rush{
 		requests:   int64(requests),
 		allArrived: make(chan struct{}), secondQuery: make(chan struct{}), firstStored: make(chan struct{}),
+		onceStored: func() {},
 	}
 }
 
@@ -57,6 +59,7 @@ func (r *rush) slowQuery(query catalog.Query) catalog.Query {
 		end := r.firstStored
 		switch r.queries.Add(1) {
 		case 1:
+			time.Sleep(queryTime)
 			end = r.allArrived
 		case 2:
 			close(r.secondQuery)
@@ -86,6 +89,7 @@ type slowStore struct {
 func (s slowStore) Set(ctx context.Context, key string, value any, ttl time.Duration) *redis.StatusCmd {
 	if s.stores.Add(1) == 1 {
 		defer close(s.firstStored)
+		defer s.onceStored()
 		if ctx.Value(holdingKey{}) == nil && s.requests > 1 {
 			if err := await(ctx, s.secondQuery); err != nil {
 				return redis.NewStatusResult("", err)

@@ -13,9 +13,10 @@ func (a *app) cacheCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "cache [SCENARIO...]",
 		Short: "See what the lock is for: count a cached catalogue's database queries",
-		Long: `Cache runs a shop's cached catalogue on several servers, and counts the queries that reach the
-database. The scenarios are ` + strings.Join(cachelab.Scenarios, ", ") + `.
-On a real Redis it keeps its keys under a fresh prefix, and removes them at the end.`,
+		Long: `Cache runs a shop's cached catalogue on several servers, counts the queries that reach the database,
+and times the slowest answer. The scenarios are ` + strings.Join(cachelab.Scenarios, ", ") + `.
+On a real Redis it keeps its keys under a fresh prefix, and removes them at the end. It refuses a
+server that is too full for the run.`,
 		Example: `  locklab cache
   locklab cache breakdown --servers 10 --requests 50
   locklab cache --redis auto`,
@@ -36,7 +37,7 @@ On a real Redis it keeps its keys under a fresh prefix, and removes them at the 
 		}
 		var report cachelab.Report
 		if flags.Changed("redis") {
-			err = redistarget.Use(ctx, *address, func(target redistarget.Target) (err error) {
+			err = redistarget.Use(ctx, *address, config.Footprint(), func(target redistarget.Target) (err error) {
 				report, err = cachelab.RunOn(ctx, config, target)
 				return err
 			})

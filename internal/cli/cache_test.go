@@ -22,7 +22,7 @@ func runCache(ctx context.Context, args ...string) (code int, stdout, stderr str
 
 func requireCacheCounts(t *testing.T, args ...string) (stdout string) {
 	t.Helper()
-	code, stdout, stderr := runCache(t.Context(), append(args, "--servers", "3", "--requests", "12", "--json")...)
+	code, stdout, stderr := runCache(t.Context(), append(args, "--servers", "2", "--requests", "4", "--json")...)
 	require.Zero(t, code, stderr)
 	var report struct {
 		Rows []struct {
@@ -35,7 +35,7 @@ func requireCacheCounts(t *testing.T, args ...string) (stdout string) {
 	for _, row := range report.Rows {
 		counts[row.Scenario+" "+row.Strategy] = row.Queries
 	}
-	require.Subset(t, counts, map[string]int{"breakdown no-lock": 12, "breakdown local-lock": 3, "breakdown redis-lock": 1})
+	require.Subset(t, counts, map[string]int{"breakdown no-lock": 4, "breakdown local-lock": 2, "breakdown redis-lock": 1})
 	return stdout
 }
 
@@ -59,6 +59,29 @@ func TestCacheLeavesAUsersRedisAsItWas(t *testing.T) {
 	assert.Equal(t, before, mini.Dump())
 }
 
+func TestCacheCostsAUserNoKey(t *testing.T) {
+	for policy, harm := range map[string]string{"allkeys-lru": "evict your keys", "volatile-ttl": "evict your keys", "noeviction": "writes fail"} {
+		addr := redistest.Start(t, "--maxmemory", "20mb", "--maxmemory-policy", policy).Addr
+		rdb := redistest.Client(t, addr)
+		const fill = `for i = 1, ARGV[1] do redis.call("SET", ARGV[1] .. ":" .. i, string.rep("x", 900), "EX", 3600) end return 1`
+		require.NoError(t, rdb.Eval(t.Context(), fill, nil, 1000).Err())
+		requireCacheCounts(t, "breakdown", "--redis", addr)
+
+		require.NoError(t, rdb.Eval(t.Context(), fill, nil, 15_000).Err())
+		code, _, stderr := runCache(t.Context(), "--redis", addr, "--requests", "5000")
+		assert.Equal(t, 1, code)
+		assert.Regexp(t, `(?s)too full.*`+strings.ReplaceAll(harm, " ", `\s+`), stderr)
+		assert.EqualValues(t, 16_000, rdb.DBSize(t.Context()).Val())
+	}
+}
+
+func TestCacheRefusesAServerThatHidesHowFullItIs(t *testing.T) {
+	addr := redistest.Start(t, "--user", "default", "on", "nopass", "~*", "+@all", "-info").Addr
+	code, _, stderr := runCache(t.Context(), "--redis", addr)
+	assert.Equal(t, 1, code)
+	assert.Regexp(t, `allow\s+INFO`, stderr)
+}
+
 func TestCacheShowsOnlyTheNamedScenarios(t *testing.T) {
 	code, stdout, stderr := runCache(t.Context(), "Penetration,", "lost-update", "--requests", "5", "--ascii")
 	require.Zero(t, code, stderr)
@@ -73,8 +96,8 @@ func TestCacheRefusesBadInputWithoutShowingAPassword(t *testing.T) {
 	mini.RequireAuth("right")
 	url := "redis://:s3cret@" + mini.Addr()
 	for args, want := range map[string]string{
-		"--servers 0":                "servers must be from 1 to 500",
-		"--requests 1000000":         "requests must be from 1 to 20000",
+		"--servers 0":                "servers must be from 1 to 100",
+		"--requests 1000000":         "requests must be from 1 to 10000",
 		"--servers many":             `invalid argument "many"`,
 		"--redis=":                   "address is empty",
 		"--redis " + url:             "wrong user or password",

@@ -42,7 +42,7 @@ func TestBlocksAreFresh(t *testing.T) {
 		t.Chdir(t.TempDir())
 		fresh, err := repository.fill(t.Context(), page)
 		require.NoError(t, err)
-		if fresh != page {
+		if !sameButForTimes(fresh, page) {
 			t.Errorf("a block is stale: run go generate ./...\n%s", udiff.Unified("stale", "fresh", page, fresh))
 		}
 	})

@@ -32,6 +32,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 )
 
@@ -69,10 +70,17 @@ func (g *generator) rewrite(ctx context.Context, file string) error {
 	if err != nil {
 		return fmt.Errorf("%s:%w", file, err)
 	}
-	if fresh == old {
+	if sameButForTimes(fresh, old) {
 		return nil
 	}
 	return os.WriteFile(file, []byte(fresh), 0o644)
+}
+
+// measuredTime is a table's cell such as "over 1,052 ms", which differs in every run.
+var measuredTime = regexp.MustCompile(`  +(over )?[\d,]+ ms  `)
+
+func sameButForTimes(a, b string) bool {
+	return measuredTime.ReplaceAllString(a, " TIME ") == measuredTime.ReplaceAllString(b, " TIME ")
 }
 
 // readText undoes the line ends that an editor on Windows may have saved.

@@ -21,6 +21,15 @@ import (
 // go-redis would log every outage that a test stages.
 func init() { logging.Disable() }
 
+// Two options that a go-redis client needs on a virtual clock.
+const (
+	// Addr is never dialled, but go-redis would look up a name.
+	Addr = "127.0.0.1:0"
+	// PoolSize is never reached. A caller that waits for a connection takes a timer
+	// from a global pool, and a timer of another test's clock would crash the program.
+	PoolSize = 2000
+)
+
 // Server is a Redis whose keys expire as the test sleeps.
 type Server struct {
 	*miniredis.Miniredis
@@ -72,7 +81,7 @@ func (s *Server) NewClientWith(options redis.Options) *Client {
 	c := &Client{server: s}
 	c.Intercept(func(string) Fate { return Deliver })
 	ended, end := context.WithCancel(context.Background())
-	options.Addr = "127.0.0.1:0" // never dialled, but go-redis would look up a name
+	options.Addr, options.PoolSize = Addr, PoolSize
 	options.Dialer = func(context.Context, string, string) (net.Conn, error) {
 		if c.unplugged.Load() {
 			return nil, errors.New("network is unreachable")

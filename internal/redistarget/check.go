@@ -1,6 +1,7 @@
 package redistarget
 
 import (
+	"cmp"
 	"context"
 	"crypto/tls"
 	"errors"
@@ -13,7 +14,7 @@ import (
 )
 
 // check tries what a run and its cleanup need, without creating a key.
-func (t Target) check(ctx context.Context) error {
+func (t Target) check(ctx context.Context, f Footprint) error {
 	options := t.Options()
 	options.MaxRetries = -1
 	client := redis.NewClient(options)
@@ -21,10 +22,16 @@ func (t Target) check(ctx context.Context) error {
 	// go-redis does not end a read when its context does.
 	defer context.AfterFunc(ctx, func() { _ = client.Close() })()
 
+	if err := client.Ping(ctx).Err(); err != nil {
+		return cmp.Or(ctx.Err(), t.explain(err))
+	}
+	// Before any write, because on a full server even a script's text takes a key's room.
+	if err := t.checkRoom(ctx, client, f); err != nil {
+		return cmp.Or(ctx.Err(), err)
+	}
 	// These two are in different hash slots, so every Cluster node refuses the DEL.
 	a, b := t.Prefix+"{a}", t.Prefix+"{b}"
 	for _, command := range [][]any{
-		{"ping"},
 		{"del", a, b},
 		{"set", a, "", "xx"},
 		{"eval", "return 1", 0},

@@ -38,9 +38,10 @@ type Target struct {
 var silenceGoRedis = sync.OnceFunc(logging.Disable)
 
 // Use calls run with the server that spec names: Auto, or what Parse takes.
-// Then it removes the keys that contain the prefix, also after an error, a panic
+// It refuses one that lacks room for the run's footprint.
+// Afterwards it removes the keys that contain the prefix, also after an error, a panic
 // or the end of ctx. So run must not return while anything of it still writes.
-func Use(ctx context.Context, spec string, run func(Target) error) (err error) {
+func Use(ctx context.Context, spec string, f Footprint, run func(Target) error) (err error) {
 	silenceGoRedis()
 	target := Target{Prefix: "locklab:" + rand.Text() + ":", Private: strings.EqualFold(trim(spec), Auto)}
 	if target.Private {
@@ -56,7 +57,7 @@ func Use(ctx context.Context, spec string, run func(Target) error) (err error) {
 	}
 	defer func() { err = target.Redact(err) }()
 
-	if err := target.check(ctx); err != nil {
+	if err := target.check(ctx, f); err != nil {
 		return fmt.Errorf("cannot use Redis at %s: %w", target, err)
 	}
 	if !target.Private {

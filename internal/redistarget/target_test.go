@@ -35,7 +35,7 @@ func write(t *testing.T, target redistarget.Target, keys int) {
 
 func requireRefusal(t *testing.T, spec, cause string) {
 	t.Helper()
-	err := redistarget.Use(t.Context(), spec, func(redistarget.Target) error { return errors.New("it ran") })
+	err := redistarget.Use(t.Context(), spec, redistarget.Handful, func(redistarget.Target) error { return errors.New("it ran") })
 	require.ErrorContains(t, err, cause)
 	require.NotContains(t, err.Error(), "s3cret")
 	t.Log(err)
@@ -64,7 +64,7 @@ func TestOnlyOurKeysAreRemovedOnEveryWayOut(t *testing.T) {
 
 			var err error
 			use := func() {
-				err = redistarget.Use(ctx, "redis://ann:"+password+"@"+mini.Addr()+"/2", func(target redistarget.Target) error {
+				err = redistarget.Use(ctx, "redis://ann:"+password+"@"+mini.Addr()+"/2", redistarget.Handful, func(target redistarget.Target) error {
 					write(t, target, 3)
 					require.Len(t, mini.DB(2).Keys(), 6)
 					return c.end(cancel)
@@ -84,7 +84,7 @@ func TestOnlyOurKeysAreRemovedOnEveryWayOut(t *testing.T) {
 func TestFailedRemovalNamesTheKeys(t *testing.T) {
 	mini := miniredis.RunT(t)
 	var prefix string
-	err := redistarget.Use(t.Context(), mini.Addr(), func(target redistarget.Target) error {
+	err := redistarget.Use(t.Context(), mini.Addr(), redistarget.Handful, func(target redistarget.Target) error {
 		prefix = target.Prefix
 		mini.SetError("ERR out of order")
 		return nil
@@ -141,7 +141,7 @@ func TestOtherKindOfServer(t *testing.T) {
 func TestCancelEndsTheWaitForASilentServer(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	addr := serve(t, func(net.Conn) { cancel() })
-	require.ErrorIs(t, redistarget.Use(ctx, addr, nil), context.Canceled)
+	require.ErrorIs(t, redistarget.Use(ctx, addr, redistarget.Handful, nil), context.Canceled)
 }
 
 func TestTLS(t *testing.T) {
@@ -153,7 +153,7 @@ func TestTLS(t *testing.T) {
 
 	requireRefusal(t, "rediss://"+mini.Addr(), "certificate is not trusted")
 	requireRefusal(t, "redis://"+mini.Addr(), "try rediss://")
-	require.NoError(t, redistarget.Use(t.Context(), "rediss://"+mini.Addr()+"?skip_verify=true", func(target redistarget.Target) error {
+	require.NoError(t, redistarget.Use(t.Context(), "rediss://"+mini.Addr()+"?skip_verify=true", redistarget.Handful, func(target redistarget.Target) error {
 		write(t, target, 1)
 		return nil
 	}))
@@ -163,7 +163,7 @@ func TestTLS(t *testing.T) {
 func TestRealAutoStopsItsServer(t *testing.T) {
 	redistest.RequireIntegration(t)
 	var addr string
-	require.NoError(t, redistarget.Use(t.Context(), " 'Auto' ", func(target redistarget.Target) error {
+	require.NoError(t, redistarget.Use(t.Context(), " 'Auto' ", redistarget.Handful, func(target redistarget.Target) error {
 		assert.True(t, target.Private)
 		addr = target.Options().Addr
 		write(t, target, 1)
@@ -187,7 +187,7 @@ func TestRealRefusals(t *testing.T) {
 	replica := redistest.Start(t, "--replicaof", redisserver.Host, strconv.Itoa(primary.Port))
 	requireRefusal(t, replica.Addr, "read-only replica")
 	requireRefusal(t, redistest.Start(t, "--sentinel").Addr, "Sentinel")
-	requireRefusal(t, redistest.Start(t, "--maxmemory", "1").Addr, "OOM")
+	requireRefusal(t, redistest.Start(t, "--maxmemory", "1").Addr, "too full")
 
 	bus, err := redisserver.FreePort()
 	require.NoError(t, err)
@@ -196,18 +196,18 @@ func TestRealRefusals(t *testing.T) {
 	require.NoError(t, redistest.Client(t, node.Addr).ClusterAddSlotsRange(t.Context(), 0, 16383).Err())
 	requireRefusal(t, node.Addr, "Redis Cluster")
 	// Valkey's Cluster can have several databases, so its complaint is the number.
-	err = redistarget.Use(t.Context(), node.Addr+"/1", nil)
+	err = redistarget.Use(t.Context(), node.Addr+"/1", redistarget.Handful, nil)
 	require.Regexp(t, "Redis Cluster|no database 1", err.Error())
 }
 
 // The server itself is the witness: it logs whatever this user may not do.
 func TestRealRunTouchesNothingElse(t *testing.T) {
-	addr := redistest.Start(t, "--user", "ann", "on", ">"+password, "~*locklab:*", "+@all", "-@dangerous").Addr
+	addr := redistest.Start(t, "--user", "ann", "on", ">"+password, "~*locklab:*", "+@all", "-@dangerous", "+info").Addr
 	admin := redistest.Client(t, addr)
 	const theirs = 30_000 // Several SCANs' worth.
 	require.NoError(t, admin.Eval(t.Context(), `for i = 1, ARGV[1] do redis.call("SET", i, i) end return 1`, nil, theirs).Err())
 
-	require.NoError(t, redistarget.Use(t.Context(), "ann:"+password+"@"+addr, func(target redistarget.Target) error {
+	require.NoError(t, redistarget.Use(t.Context(), "ann:"+password+"@"+addr, redistarget.Handful, func(target redistarget.Target) error {
 		write(t, target, 12_000)
 		return nil
 	}))

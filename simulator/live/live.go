@@ -68,7 +68,7 @@ func Replay(ctx context.Context, lock Lock, schedule, address string) (Result, e
 		}
 		r := newRun(lock.Name, s, stretch)
 		var result Result
-		err := redistarget.Use(ctx, address, func(target redistarget.Target) error {
+		err := redistarget.Use(ctx, address, redistarget.Handful, func(target redistarget.Target) error {
 			defer r.close()
 			if err := r.play(ctx, target); err != nil {
 				return err

@@ -30,6 +30,6 @@ func New(rdb redis.UniversalClient, ttl time.Duration) lock.Func {
 		defer func() {
 			err = errors.Join(err, release.Run(context.WithoutCancel(ctx), rdb, keys, token).Err())
 		}()
-		return work(ctx)
+		return lock.RunWork(ctx, work)
 	}
 }
