@@ -13,6 +13,12 @@ import (
 // ErrMiss means that the cache holds no usable entry.
 var ErrMiss = errors.New("not in the cache")
 
+// Redis is the part of a go-redis client that a Cache uses.
+type Redis interface {
+	Get(ctx context.Context, key string) *redis.StringCmd
+	Set(ctx context.Context, key string, value any, ttl time.Duration) *redis.StatusCmd
+}
+
 // Cache keeps entries in Redis. Make one with NewCache, then change any field.
 type Cache struct {
 	// Prefix starts every key.
@@ -26,12 +32,12 @@ type Cache struct {
 	// Random draws from [0, n). It must be safe for concurrent use.
 	Random func(n time.Duration) time.Duration
 
-	rdb redis.Cmdable
+	rdb Redis
 }
 
 // NewCache returns a Cache that keeps a tree for 30 to 40 minutes, and an
 // absence for one.
-func NewCache(rdb redis.Cmdable) Cache {
+func NewCache(rdb Redis) Cache {
 	return Cache{
 		Prefix:     "catalog:",
 		TTL:        30 * time.Minute,

@@ -17,9 +17,14 @@ import (
 // idleTime is how long a subscription outlasts its last message, if nobody waits.
 const idleTime = time.Second
 
+// A subscriber is a go-redis client.
+type subscriber interface {
+	Subscribe(ctx context.Context, channels ...string) *redis.PubSub
+}
+
 // An inbox is one client's subscription to news of hand-offs, for all its keys.
 type inbox struct {
-	rdb       redis.UniversalClient
+	rdb       subscriber
 	channel   string
 	waiters   int
 	listening bool
@@ -30,7 +35,7 @@ var (
 	mu sync.Mutex
 	// inboxes holds those in use. It goes by client, not by lock, so that calling
 	// New for every request does not open a connection for every request.
-	inboxes = map[redis.UniversalClient]*inbox{}
+	inboxes = map[subscriber]*inbox{}
 	waiters = map[string]waiter{} // by address
 )
 
@@ -42,8 +47,8 @@ type waiter struct {
 }
 
 // newWaiter must come before the caller joins the line, so that no news is missed.
-func newWaiter(rdb redis.UniversalClient, key, id string) waiter {
-	rdb = publisher(rdb, key)
+func newWaiter(client subscriber, key, id string) waiter {
+	rdb := subscriberFor(client, key)
 	mu.Lock()
 	defer mu.Unlock()
 	w := waiter{inboxes[rdb], id, make(chan int64, 1)}
@@ -59,9 +64,9 @@ func newWaiter(rdb redis.UniversalClient, key, id string) waiter {
 	return w
 }
 
-// publisher returns a client that hears what key's scripts publish, and that
+// subscriberFor returns a client that hears what key's scripts publish, and that
 // can be the key of a map.
-func publisher(rdb redis.UniversalClient, key string) redis.UniversalClient {
+func subscriberFor(rdb subscriber, key string) subscriber {
 	// Unlike the nodes of a Cluster, the shards of a Ring do not pass messages on.
 	if ring, ok := rdb.(*redis.Ring); ok {
 		if shard, err := ring.GetShardClientForKey(key); err == nil {
@@ -69,7 +74,7 @@ func publisher(rdb redis.UniversalClient, key string) redis.UniversalClient {
 		}
 	}
 	if !reflect.TypeOf(rdb).Comparable() {
-		return &struct{ redis.UniversalClient }{rdb}
+		return &struct{ subscriber }{rdb}
 	}
 	return rdb
 }

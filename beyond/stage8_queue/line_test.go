@@ -43,7 +43,7 @@ func test(t *testing.T, story func(*testing.T, shop)) {
 
 // A caller takes the lock once, in a process of its own.
 type caller struct {
-	*flakyredis.Client
+	client  *flakyredis.Client
 	cancel  func()
 	done    chan struct{}
 	entered time.Duration // after the shop opened
@@ -56,10 +56,10 @@ func (s shop) join(hold time.Duration) *caller { return s.joinWithTTL(ttl, hold)
 
 func (s shop) joinWithTTL(ttl, hold time.Duration) *caller {
 	ctx, cancel := context.WithCancel(s.t.Context())
-	c := &caller{Client: s.NewClient(), cancel: cancel, done: make(chan struct{})}
+	c := &caller{client: s.NewClient(), cancel: cancel, done: make(chan struct{})}
 	go func() {
 		defer close(c.done)
-		c.err = New(c.Client, ttl)(ctx, key, func(ctx context.Context) error {
+		c.err = New(c.client, ttl)(ctx, key, func(ctx context.Context) error {
 			c.entered = time.Since(s.opened)
 			c.fence, _ = lock.Fence(ctx)
 			time.Sleep(hold)
@@ -84,7 +84,7 @@ func (s shop) assertNoLineIsLeft() {
 }
 
 func onMessages(c *caller, decide func() flakyredis.Fate) {
-	c.Intercept(func(data string) flakyredis.Fate {
+	c.client.Intercept(func(data string) flakyredis.Fate {
 		if flakyredis.IsMessage(data) {
 			return decide()
 		}
@@ -163,7 +163,7 @@ func TestManyDeadWaitersCostNoMoreThanOne(t *testing.T) {
 		test(t, func(t *testing.T, s shop) {
 			s.join(time.Second)
 			for range dead {
-				s.join(0).Unplug(true)
+				s.join(0).client.Unplug(true)
 			}
 			assert.LessOrEqual(t, s.served(s.join(0)), ttl+askEvery)
 			s.assertNoLineIsLeft()
@@ -173,7 +173,7 @@ func TestManyDeadWaitersCostNoMoreThanOne(t *testing.T) {
 
 func TestTheFirstInLineFollowsADeadHolderAtOnce(t *testing.T) {
 	test(t, func(t *testing.T, s shop) {
-		s.join(time.Hour).Unplug(true)
+		s.join(time.Hour).client.Unplug(true)
 		assert.Equal(t, ttl, s.served(s.join(0)))
 	})
 }
@@ -192,7 +192,7 @@ func TestNobodyPushesInWhenTheLockExpires(t *testing.T) {
 func TestNothingStaysWhenEverybodyDies(t *testing.T) {
 	test(t, func(t *testing.T, s shop) {
 		for range 3 {
-			s.join(time.Hour).Unplug(true)
+			s.join(time.Hour).client.Unplug(true)
 		}
 		time.Sleep(2 * ttl)
 		assert.Equal(t, []string{"{stock}:fence"}, s.Keys())
@@ -240,7 +240,7 @@ func TestAResentTakeJoinsTheLineOnce(t *testing.T) {
 	test(t, func(t *testing.T, s shop) {
 		s.join(10 * ttl)
 		waiter := s.join(0)
-		waiter.LoseNextReply(func() {})
+		waiter.client.LoseNextReply(func() {})
 		time.Sleep(2 * ttl)
 		line, _ := s.List("{stock}:line")
 		assert.Len(t, line, 1)
@@ -251,7 +251,7 @@ func TestAResentReleaseHandsOffOnce(t *testing.T) {
 	test(t, func(t *testing.T, s shop) {
 		holder := s.join(time.Second / 2)
 		_, third := s.join(ttl), s.join(0)
-		holder.LoseNextReply(func() {})
+		holder.client.LoseNextReply(func() {})
 		s.served(holder)
 		assert.Equal(t, time.Second/2+ttl, s.served(third))
 	})
@@ -272,7 +272,7 @@ func TestAShortTTLDoesNotCutTheLineShort(t *testing.T) {
 	test(t, func(t *testing.T, s shop) {
 		s.join(time.Second)
 		patient := s.join(0)
-		s.joinWithTTL(10*time.Millisecond, 0).Unplug(true)
+		s.joinWithTTL(10*time.Millisecond, 0).client.Unplug(true)
 		assert.Equal(t, time.Second, s.served(patient))
 	})
 }
@@ -300,7 +300,7 @@ func TestClosingTheClientEndsTheWait(t *testing.T) {
 	test(t, func(t *testing.T, s shop) {
 		s.join(ttl)
 		waiter := s.join(0)
-		require.NoError(t, waiter.Close())
+		require.NoError(t, waiter.client.Close())
 		<-waiter.done
 		assert.ErrorIs(t, waiter.err, redis.ErrClosed)
 		assert.Less(t, time.Since(s.opened), time.Second)

@@ -113,7 +113,7 @@ func (c *clock) advance(ctx context.Context, rdb *redis.Client, to time.Duration
 
 // onClock is a client for the cache whose keys expire by a clock.
 type onClock struct {
-	redis.Cmdable
+	catalog.Redis
 	*clock
 }
 
@@ -121,5 +121,5 @@ func (c onClock) Set(ctx context.Context, key string, value any, ttl time.Durati
 	c.mu.Lock()
 	c.expiries[key] = c.now + ttl
 	c.mu.Unlock()
-	return c.Cmdable.Set(ctx, key, value, ttl)
+	return c.Redis.Set(ctx, key, value, ttl)
 }

@@ -210,7 +210,7 @@ func (l lab) under(name string) lab {
 // server returns the client of the server that gets the nth request.
 func (l lab) server(n int) *redis.Client { return l.servers[n%len(l.servers)] }
 
-func (l lab) newCache(rdb redis.Cmdable) catalog.Cache {
+func (l lab) newCache(rdb catalog.Redis) catalog.Cache {
 	cache := catalog.NewCache(rdb)
 	cache.Prefix = l.prefix
 	return cache

@@ -10,7 +10,6 @@ import (
 	"sync/atomic"
 	"testing"
 
-	"charm.land/lipgloss/v2"
 	"example.com/locklab/catalog"
 	"example.com/locklab/internal/flakyredis"
 	"example.com/locklab/internal/redistarget"
@@ -201,5 +200,7 @@ func TestRender(t *testing.T) {
 	report.Servers, report.Requests, report.Rows[0].DBQueries = MaxServers, MaxRequests, MaxRequests
 	report.Redis = "rediss://" + strings.Repeat("long.", 30) + "test:6379/15"
 	assert.Contains(t, report.Render(screen.Style{Color: true}), "▏", "a small count keeps a bar")
-	assert.LessOrEqual(t, lipgloss.Width(report.Render(screen.Style{Color: true})), screen.Width)
+	for line := range strings.Lines(report.Render(screen.Style{Color: true})) {
+		assert.LessOrEqual(t, screen.Columns(line), screen.Width)
+	}
 }

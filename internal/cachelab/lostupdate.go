@@ -6,12 +6,19 @@ import (
 	"sync"
 	"time"
 
+	"example.com/locklab/catalog"
 	"github.com/redis/go-redis/v9"
 	"golang.org/x/sync/errgroup"
 )
 
+// client is the part of a go-redis client that this scenario uses.
+type client interface {
+	catalog.Redis
+	Eval(ctx context.Context, script string, keys []string, args ...any) *redis.Cmd
+}
+
 // readAddWrite is wrong on purpose: another server can write between its two commands.
-func readAddWrite(ctx context.Context, rdb redis.Cmdable, key string) error {
+func readAddWrite(ctx context.Context, rdb client, key string) error {
 	balance, err := rdb.Get(ctx, key).Int()
 	if err != nil {
 		return err
@@ -20,7 +27,7 @@ func readAddWrite(ctx context.Context, rdb redis.Cmdable, key string) error {
 }
 
 // addByScript takes the same steps, but Redis runs nothing else between them.
-func addByScript(ctx context.Context, rdb redis.Cmdable, key string) error {
+func addByScript(ctx context.Context, rdb client, key string) error {
 	const script = `
 local balance = redis.call("GET", KEYS[1])
 return redis.call("SET", KEYS[1], balance + 100, "KEEPTTL")`
@@ -43,7 +50,7 @@ func lostUpdate(ctx context.Context, l lab) ([]Update, error) {
 	var updates []Update
 	for _, s := range []struct {
 		name, about string
-		add         func(context.Context, redis.Cmdable, string) error
+		add         func(context.Context, client, string) error
 	}{
 		{"read-add-write", "both read before either writes", readAddWrite},
 		{"lua-script", "one script reads, adds and writes", addByScript},
@@ -57,7 +64,7 @@ func lostUpdate(ctx context.Context, l lab) ([]Update, error) {
 	return updates, nil
 }
 
-func addTwice(ctx context.Context, l lab, add func(context.Context, redis.Cmdable, string) error) (balance int, err error) {
+func addTwice(ctx context.Context, l lab, add func(context.Context, client, string) error) (balance int, err error) {
 	key := l.prefix + "balance"
 	if err := l.server(0).Set(ctx, key, startBalance, longTTL).Err(); err != nil {
 		return 0, err
@@ -81,12 +88,12 @@ func addTwice(ctx context.Context, l lab, add func(context.Context, redis.Cmdabl
 // inStep is a client whose SET waits until the other server is about to send
 // its own, or has finished.
 type inStep struct {
-	redis.Cmdable
+	client
 	done, awaitOther func()
 }
 
 func (c inStep) Set(ctx context.Context, key string, value any, ttl time.Duration) *redis.StatusCmd {
 	c.done()
 	c.awaitOther()
-	return c.Cmdable.Set(ctx, key, value, ttl)
+	return c.client.Set(ctx, key, value, ttl)
 }

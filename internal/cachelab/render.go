@@ -5,8 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"charm.land/lipgloss/v2"
-	"charm.land/lipgloss/v2/table"
 	"example.com/locklab/internal/screen"
 )
 
@@ -54,18 +52,18 @@ func (p painter) queries(rows []Row, heading string, count func(Row) int) string
 		counts[i] = count(row)
 	}
 	timed := rows[0].Scenario == Breakdown
-	t, width := p.table([]int{1}, "strategy", heading, "", ""), barWidth
+	table, numeric, width := [][]string{{"strategy", heading, "", ""}}, []int{1}, barWidth
 	if timed {
-		t, width = p.table([]int{1, 3}, "strategy", heading, "", "slowest answer", ""), barWidth/2
+		table[0], numeric, width = slices.Insert(table[0], 3, "slowest answer"), []int{1, 3}, barWidth/2
 	}
 	for i, row := range rows {
 		cells := []string{row.Strategy, screen.Number(counts[i]), p.bar(counts[i], slices.Max(counts), width, counts[i] == slices.Min(counts))}
 		if timed {
 			cells = append(cells, slowest(row))
 		}
-		t.Row(append(cells, row.about)...)
+		table = append(table, append(cells, row.about))
 	}
-	return draw(t)
+	return p.table(numeric, table)
 }
 
 func slowest(row Row) string {
@@ -85,28 +83,28 @@ func (p painter) load(rows []Row) string {
 		headings = append(headings, row.Strategy, "")
 		peaks = append(peaks, row.Peak)
 	}
-	t := p.table(numeric, headings...)
+	table := [][]string{headings}
 	for i, minute := range rows[0].Load {
 		cells := []string{screen.Number(minute.Minute)}
 		for _, row := range rows {
 			queries := row.Load[i].DBQueries
 			cells = append(cells, screen.Number(queries), p.bar(queries, slices.Max(peaks), barWidth, row.Peak == slices.Min(peaks)))
 		}
-		t.Row(cells...)
+		table = append(table, cells)
 	}
-	return draw(t)
+	return p.table(numeric, table)
 }
 
 func (p painter) updates(updates []Update) string {
-	t := p.table([]int{1}, "strategy", "balance", "", "")
+	table := [][]string{{"strategy", "balance", "", ""}}
 	for _, u := range updates {
 		outcome := "right"
 		if u.Balance != u.Expected {
 			outcome = fmt.Sprintf("%d lost", u.Expected-u.Balance)
 		}
-		t.Row(u.Strategy, screen.Number(u.Balance), p.verdict(u.Balance == u.Expected, outcome), u.about)
+		table = append(table, []string{u.Strategy, screen.Number(u.Balance), p.verdict(u.Balance == u.Expected, outcome), u.about})
 	}
-	return draw(t)
+	return p.table([]int{1}, table)
 }
 
 func (p painter) verdict(good bool, text string) string {
@@ -128,24 +126,26 @@ func (p painter) bar(n, most, width int, best bool) string {
 	return p.verdict(best, strings.Repeat(string(full), (length-1)/steps)+string(tip))
 }
 
-// table starts a table whose numeric columns are set to the right.
-func (p painter) table(numeric []int, headings ...string) *table.Table {
-	return table.New().Headers(headings...).Border(lipgloss.Border{Top: p.Glyph("─", "-")}).
-		BorderTop(false).BorderBottom(false).BorderLeft(false).BorderRight(false).BorderColumn(false).
-		StyleFunc(func(_, column int) lipgloss.Style {
-			style := lipgloss.NewStyle().Padding(0, 1)
-			if slices.Contains(numeric, column) {
-				return style.Align(lipgloss.Right)
+// table sets its numeric columns to the right. Its first row is the head.
+func (p painter) table(numeric []int, rows [][]string) string {
+	widths := make([]int, len(rows[0]))
+	for _, row := range rows {
+		for i, cell := range row {
+			widths[i] = max(widths[i], screen.Columns(cell))
+		}
+	}
+	var lines []string
+	for n, row := range rows {
+		var line strings.Builder
+		for i, cell := range row {
+			if slices.Contains(numeric, i) {
+				cell = fmt.Sprintf("%*s", widths[i], cell)
 			}
-			return style
-		})
-}
-
-// draw drops the padding at the ends of lines.
-func draw(t *table.Table) string {
-	lines := strings.Split(t.String(), "\n")
-	for i, line := range lines {
-		lines[i] = strings.TrimRight(line, " ")
+			line.WriteString(" " + screen.Pad(cell, widths[i]) + " ")
+		}
+		if lines = append(lines, strings.TrimRight(line.String(), " ")); n == 0 {
+			lines = append(lines, strings.Repeat(p.Glyph("─", "-"), screen.Columns(line.String())))
+		}
 	}
 	return strings.Join(lines, "\n")
 }

@@ -82,7 +82,7 @@ func noteHolding(withLock lock.Func) lock.Func {
 
 // slowStore is a client for the cache that applies rule 2.
 type slowStore struct {
-	redis.Cmdable
+	catalog.Redis
 	*rush
 }
 
@@ -96,5 +96,5 @@ func (s slowStore) Set(ctx context.Context, key string, value any, ttl time.Dura
 			}
 		}
 	}
-	return s.Cmdable.Set(ctx, key, value, ttl)
+	return s.Redis.Set(ctx, key, value, ttl)
 }

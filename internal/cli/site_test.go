@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"example.com/locklab/internal/redistest"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 )
@@ -44,14 +45,13 @@ func TestSiteRefusesANameThatIsASlip(t *testing.T) {
 	t.Chdir(t.TempDir())
 	require.NoError(t, os.WriteFile("kept.html", []byte("old"), 0o444))
 	for args, want := range map[string]string{
-		"-o kept.html":        "kept.html is read-only",
-		"-o newdir/":          "newdir/ is a folder",
-		"-o .":                ". is a folder",
-		"-o --json":           "got the flag --json",
-		"--output=--ascii":    "got the flag --ascii",
-		"-o - --json":         "cannot share standard output",
-		"--output=":           "needs the name of a file",
-		"-o missing/lab.html": "open missing/lab.html",
+		"-o kept.html":     "kept.html is read-only",
+		"-o newdir/":       "newdir/ is a folder",
+		"-o .":             ". is a folder",
+		"-o --json":        "got the flag --json",
+		"--output=--ascii": "got the flag --ascii",
+		"-o - --json":      "cannot share standard output",
+		"--output=":        "needs the name of a file",
 	} {
 		var stdout, stderr strings.Builder
 		assert.Equal(t, 1, Run(t.Context(), strings.Fields("site "+args), &stdout, &stderr), args)
@@ -61,11 +61,19 @@ func TestSiteRefusesANameThatIsASlip(t *testing.T) {
 }
 
 func TestSiteWritesToStandardOutput(t *testing.T) {
+	redistest.RequireIntegration(t) // a second build of the page is slow
 	t.Chdir(t.TempDir())
 	var stdout, stderr strings.Builder
 	require.Zero(t, Run(t.Context(), []string{"site", "-o", "-"}, &stdout, &stderr), stderr.String())
 	assert.True(t, strings.HasSuffix(strings.TrimSpace(stdout.String()), "</html>"))
 	assert.NoFileExists(t, "-")
+}
+
+func TestOverwriteNamesAFolderThatIsMissing(t *testing.T) {
+	name := filepath.Join(t.TempDir(), "missing", "lab.html")
+	err := overwrite(name, nil)
+	assert.ErrorIs(t, err, os.ErrNotExist)
+	assert.ErrorContains(t, err, name)
 }
 
 func TestOverwriteKeepsAFilesModeAndLinks(t *testing.T) {

@@ -37,8 +37,14 @@ type Server struct {
 	thaw atomic.Int64 // in Unix nanoseconds
 }
 
-// Freeze stops the server for a time. What it is sent meanwhile, it runs afterwards.
+// Freeze stops the server for a time. What it is sent meanwhile, it runs afterwards, in order.
 func (s *Server) Freeze(d time.Duration) { s.thaw.Store(time.Now().Add(d).UnixNano()) }
+
+func (s *Server) awaitThaw() {
+	if s.thaw.Load() > time.Now().UnixNano() {
+		time.Sleep(time.Until(time.Unix(0, s.thaw.Add(1))))
+	}
+}
 
 // Test runs f in a synctest bubble. So it fails if f leaves a goroutine behind.
 func Test(t *testing.T, f func(*testing.T, *Server)) {
@@ -159,7 +165,7 @@ func (c *Client) relay(client, server net.Conn) {
 			c.Commands.Add(1)
 			time.Sleep(time.Duration(c.delay.Swap(0)))
 		}
-		time.Sleep(time.Until(time.Unix(0, c.server.thaw.Load())))
+		c.server.awaitThaw()
 		return Deliver
 	})
 	go forward(server, client, func(data string) Fate {

@@ -8,7 +8,6 @@ import (
 	"strings"
 	"unicode"
 
-	"charm.land/lipgloss/v2"
 	"github.com/charmbracelet/x/ansi"
 )
 
@@ -32,13 +31,13 @@ const (
 	Command
 )
 
-var inks = [...]lipgloss.Style{
-	Strong:  lipgloss.NewStyle().Bold(true),
-	Aside:   lipgloss.NewStyle().Foreground(lipgloss.Cyan),
-	Good:    lipgloss.NewStyle().Foreground(lipgloss.Green),
-	Warning: lipgloss.NewStyle().Foreground(lipgloss.Magenta).Bold(true),
-	Bad:     lipgloss.NewStyle().Foreground(lipgloss.Red).Bold(true),
-	Command: lipgloss.NewStyle().Foreground(lipgloss.Cyan).Bold(true),
+var inks = [...]ansi.Style{
+	Strong:  ansi.Style{}.Bold(),
+	Aside:   ansi.Style{}.ForegroundColor(ansi.Cyan),
+	Good:    ansi.Style{}.ForegroundColor(ansi.Green),
+	Warning: ansi.Style{}.Bold().ForegroundColor(ansi.Magenta),
+	Bad:     ansi.Style{}.Bold().ForegroundColor(ansi.Red),
+	Command: ansi.Style{}.Bold().ForegroundColor(ansi.Cyan),
 }
 
 // Paint colours one line.
@@ -46,7 +45,7 @@ func (s Style) Paint(ink Ink, line string) string {
 	if !s.Color || ink == Plain || line == "" {
 		return line
 	}
-	return inks[ink].Render(line)
+	return inks[ink].Styled(line)
 }
 
 // Glyph chooses between a symbol and its stand-in.
