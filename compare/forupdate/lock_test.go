@@ -105,7 +105,7 @@ func TestForUpdate(t *testing.T) {
 
 	for lost, arrives := range map[string]bool{"COMMIT": false, "COMMIT's reply": true} {
 		t.Run("the outcome is unknown when the network loses "+lost, func(t *testing.T) {
-			item, config := shop.Item(t, 5), shop.Pool.Config()
+			item, config := shop.Item(t, 5), shop.Config()
 			config.ConnConfig.AfterNetConnect = func(_ context.Context, _ *pgconn.Config, conn net.Conn) (net.Conn, error) {
 				return breaksAtCommit{conn, arrives}, nil
 			}
