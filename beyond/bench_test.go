@@ -7,11 +7,13 @@ import (
 
 	"example.com/locklab/internal/redistest"
 	"example.com/locklab/stage5_lua"
+	"github.com/redis/go-redis/v9"
 )
 
 // BenchmarkFreeLock shows what each stage adds to stage 5, on a real Redis with one caller.
 func BenchmarkFreeLock(b *testing.B) {
-	rdb := redistest.Client(b, redistest.Start(b).Addr)
+	rdb := redis.NewClient(&redis.Options{Addr: redistest.Start(b).Addr, ContextTimeoutEnabled: true})
+	defer func() { _ = rdb.Close() }()
 	withDeadline, cancel := context.WithTimeout(b.Context(), time.Hour)
 	defer cancel()
 	for _, s := range append([]stage{{"stage5", stage5_lua.New}}, renewing...) {

@@ -33,7 +33,7 @@ var outages = []time.Duration{deadline + 100*time.Millisecond, 3 * time.Second, 
 
 func TestATakeOnAFrozenRedisEndsOnTimeAndLeavesNoLock(t *testing.T) {
 	for _, outage := range outages {
-		eachClient(t, renewing, func(t *testing.T, s scene) {
+		eachWith(t, renewing, heedsDeadlines, func(t *testing.T, s scene) {
 			require.NoError(t, s.withLock(t.Context(), key, nothing)) // connects, and loads the scripts
 			s.redis.Freeze(outage)
 			assert.ErrorIs(t, s.callWithDeadline(t, nothing), lock.ErrNotAcquired)
@@ -44,7 +44,7 @@ func TestATakeOnAFrozenRedisEndsOnTimeAndLeavesNoLock(t *testing.T) {
 }
 
 func TestTheCleanUpDoesNotOvertakeADelayedTake(t *testing.T) {
-	eachClient(t, renewing, func(t *testing.T, s scene) {
+	eachWith(t, renewing, heedsDeadlines, func(t *testing.T, s scene) {
 		require.NoError(t, s.withLock(t.Context(), key, nothing))
 		s.client.DelayNextCommand(time.Second)
 		assert.ErrorIs(t, s.callWithDeadline(t, nothing), lock.ErrNotAcquired)
@@ -82,6 +82,41 @@ func TestAReleaseOnAFrozenRedisEndsOnTimeAndLeavesNoLock(t *testing.T) {
 	}
 }
 
+// Such a client has chosen to wait, and may be closed as soon as the call returns.
+func TestWithoutTheOptionTheCallStaysUntilRedisIsClean(t *testing.T) {
+	each(t, renewing, func(t *testing.T, s scene) {
+		require.NoError(t, s.withLock(t.Context(), key, nothing))
+		ctx, cancel := context.WithTimeout(t.Context(), deadline)
+		defer cancel()
+		s.redis.Freeze(2 * deadline)
+		assert.NoError(t, s.withLock(ctx, key, func(context.Context) error {
+			assert.NoError(t, s.client.ScriptFlush(t.Context()).Err())
+			s.redis.Freeze(deadline)
+			return nil
+		}))
+		assert.False(t, s.redis.Exists(key))
+	})
+}
+
+func TestATakeThatWaitsForItsOwnKeyLeavesNoLock(t *testing.T) {
+	eachClient(t, renewing[:1], func(t *testing.T, s scene) {
+		s.client.LoseNextReply(func() {})
+		assert.ErrorIs(t, s.callWithDeadline(t, nothing), lock.ErrNotAcquired)
+		assert.False(t, s.redis.Exists(key))
+	})
+}
+
+func TestARefusalThatWillNotPassIsNotRepeated(t *testing.T) {
+	each(t, renewing, func(t *testing.T, s scene) {
+		require.NoError(t, s.withLock(t.Context(), key, nothing))
+		s.redis.SetError("NOPERM not this key")
+		assert.ErrorContains(t, s.withLock(t.Context(), key, nothing), "NOPERM")
+		sent := s.client.Commands.Load()
+		time.Sleep(time.Hour)
+		assert.Equal(t, sent, s.client.Commands.Load())
+	})
+}
+
 // A program may exit as soon as the call returns.
 func TestAHealthyRedisIsCleanBeforeTheCallReturns(t *testing.T) {
 	eachClient(t, renewing, func(t *testing.T, s scene) {
@@ -100,7 +135,7 @@ func TestAHealthyRedisIsCleanBeforeTheCallReturns(t *testing.T) {
 
 func TestAFailedReleaseIsRepeatedForATTL(t *testing.T) {
 	each(t, renewing, func(t *testing.T, s scene) {
-		failRelease := func(context.Context) error { s.redis.SetError("ERR out of order"); return nil }
+		failRelease := func(context.Context) error { s.redis.SetError("BUSY out of order"); return nil }
 		assert.ErrorContains(t, s.withLock(t.Context(), key, failRelease), "out of order")
 		time.Sleep(ttl / 6)
 		s.redis.SetError("")

@@ -180,11 +180,9 @@ func TestALeaseThatStartsShortSurvivesAnUnansweredRenewal(t *testing.T) {
 func TestRepliesThatTakeLongerThanARenewalsTurnStillCount(t *testing.T) {
 	eachClient(t, renewing, func(t *testing.T, s scene) {
 		require.NoError(t, s.withLock(t.Context(), key, func(ctx context.Context) error {
-			s.client.Intercept(func(string) flakyredis.Fate {
-				time.Sleep(ttl / 2)
-				return flakyredis.Deliver
-			})
+			s.redis.SetLatency(ttl * 9 / 20) // so a new connection is not ready in time
 			time.Sleep(5 * ttl)
+			s.redis.SetLatency(0)
 			return ctx.Err()
 		}))
 	})

@@ -13,9 +13,9 @@ import (
 // ctx ends. Its error holds the work's error and the release's, if they failed.
 //
 // A silent Redis can keep it for longer: go-redis waits for a reply past ctx's
-// deadline, unless the client sets ContextTimeoutEnabled. With that option,
-// stages 6 to 8 return within 100ms of the deadline or of the work's end, and
-// clean up in the background. Stages 1 to 5 always wait for their release.
+// deadline, unless the client sets ContextTimeoutEnabled. With that option and a
+// deadline, stages 6 to 8 return within 100ms of the deadline (or of work that
+// outlasts it), and clean up in the background. Stages 1 to 5 wait for their release.
 type Func func(ctx context.Context, key string, work func(context.Context) error) error
 
 // Mutex is one caller's claim on one key.

@@ -33,9 +33,11 @@ func RunWork(ctx context.Context, work func(context.Context) error) error {
 	return err
 }
 
-// innerError is its error in every way but two. It has no Unwrap, because
-// errors.Is would follow that to the two.
+// innerError matches all that its error does, but those two. It has no Unwrap,
+// because errors.Is would follow that to them.
 type innerError struct{ error }
+
+func (e innerError) Error() string { return "inside the work: " + e.error.Error() }
 
 func (e innerError) Is(target error) bool {
 	return target != ErrNotAcquired && target != ErrLost && errors.Is(e.error, target)

@@ -32,7 +32,7 @@ func New(rdb redis.UniversalClient, ttl time.Duration) lock.Func {
 
 type mutex struct {
 	*watchdog.Lease
-	keys fencing.Keys
+	fencing.Keys
 }
 
 var take = redis.NewScript(fencing.NextFence + `
@@ -45,7 +45,7 @@ redis.call("SET", KEYS[1], ARGV[1], "PX", ARGV[2])
 return fence`)
 
 func (m mutex) TryLock(ctx context.Context) (taken bool, err error) {
-	m.Fence, err = fencing.Take(ctx, take, m.Lease, m.keys.Lock, m.keys.Counter).Int64()
+	m.Fence, err = fencing.Take(ctx, take, m.Lease, m.Lock, m.Counter).Int64()
 	return m.Fence != 0, err
 }
 
@@ -57,5 +57,5 @@ end
 return receipt(KEYS[2], ARGV[2], mine)`)
 
 func (m mutex) Unlock(ctx context.Context) error {
-	return fencing.Release(ctx, release, m.Lease, m.keys.Lock, m.keys.Receipts)
+	return fencing.Release(ctx, release, m.Lease, m.Lock, m.Receipts)
 }

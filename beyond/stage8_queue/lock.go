@@ -29,15 +29,15 @@ import (
 // New returns the lock of this stage. All locks on one client share one
 // subscription, which opens when a caller has to wait and closes when idle.
 func New(rdb redis.UniversalClient, ttl time.Duration) lock.Func {
-	return fencing.New(rdb, ttl, func(lease *watchdog.Lease, k fencing.Keys) lock.Mutex {
-		return &mutex{lease, lease.Token, []string{k.Lock, k.Counter, k.Line, k.Places, k.Receipts}}
+	return fencing.New(rdb, ttl, func(lease *watchdog.Lease, keys fencing.Keys) lock.Mutex {
+		return &mutex{lease, keys, lease.Token}
 	})
 }
 
 type mutex struct {
 	*watchdog.Lease
-	id   string
-	keys []string // the take needs all but the last
+	fencing.Keys
+	id string
 }
 
 // TryLock waits in line for its turn. After an error, Unlock leaves the line.
@@ -49,7 +49,7 @@ func (m *mutex) TryLock(ctx context.Context) (bool, error) {
 	var ticket ticket
 	for ctx.Err() == nil {
 		sent := time.Now()
-		next, err := parseTicket(fencing.Take(ctx, take, m.Lease, m.keys[:4]...))
+		next, err := parseTicket(fencing.Take(ctx, take, m.Lease, m.Lock, m.Counter, m.Line, m.Places))
 		switch inLine := ticket.askAgain > 0 && time.Since(m.Start) < m.TTL; {
 		case err == nil:
 			ticket, m.Start = next, sent
@@ -73,5 +73,5 @@ func (m *mutex) TryLock(ctx context.Context) (bool, error) {
 }
 
 func (m *mutex) Unlock(ctx context.Context) error {
-	return fencing.Release(ctx, release, m.Lease, m.keys...)
+	return fencing.Release(ctx, release, m.Lease, m.Lock, m.Counter, m.Line, m.Places, m.Receipts)
 }

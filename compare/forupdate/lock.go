@@ -12,6 +12,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"time"
 
 	"example.com/locklab/lock"
 	"github.com/jackc/pgx/v5"
@@ -23,8 +24,8 @@ import (
 // and locks nothing.
 var ErrNoRow = errors.New("no row to lock")
 
-// ErrUnknownOutcome means that COMMIT was sent and the connection broke before its
-// answer. The writes may have been committed, so look before doing the work again.
+// ErrUnknownOutcome means that COMMIT was sent and no answer came.
+// The writes may have been committed, so look before doing the work again.
 var ErrUnknownOutcome = errors.New("commit outcome unknown: the writes may or may not have been committed")
 
 type txKey struct{}
@@ -56,13 +57,10 @@ func New(pool *pgxpool.Pool, table, column string) lock.Func {
 }
 
 func hold(ctx context.Context, conn *pgx.Conn, lockRow, key string, work func(context.Context) error) (err error) {
-	// The transaction must be ended even if ctx has been cancelled.
-	detached := context.WithoutCancel(ctx)
-
 	tx, err := conn.Begin(ctx)
 	if err == nil {
 		// It fails after a commit, or if it closes the connection. Either frees the row.
-		defer func() { _ = tx.Rollback(detached) }()
+		defer func() { _ = end(ctx, tx.Rollback) }()
 		err = awaitRow(ctx, tx, lockRow, key)
 	}
 	if err != nil {
@@ -71,7 +69,7 @@ func hold(ctx context.Context, conn *pgx.Conn, lockRow, key string, work func(co
 
 	if err = lock.RunWork(context.WithValue(ctx, txKey{}, tx), work); err == nil {
 		sent := !conn.IsClosed()
-		if err = tx.Commit(detached); err != nil && sent && conn.IsClosed() && !timedOutIdle(err) {
+		if err = end(ctx, tx.Commit); err != nil && sent && conn.IsClosed() && !timedOutIdle(err) {
 			return fmt.Errorf("release %q: %w: %w", key, ErrUnknownOutcome, err)
 		}
 	}
@@ -79,6 +77,17 @@ func hold(ctx context.Context, conn *pgx.Conn, lockRow, key string, work func(co
 		return errors.Join(err, fmt.Errorf("release %q: %w", key, lock.ErrLost))
 	}
 	return err
+}
+
+// grace is how long the end of a transaction may go on after its caller's context.
+const grace = 2 * time.Second
+
+// end ends a transaction even if ctx has been cancelled, but does not wait for ever.
+func end(ctx context.Context, commitOrRollback func(context.Context) error) error {
+	detached, cancel := context.WithCancel(context.WithoutCancel(ctx))
+	defer cancel()
+	defer context.AfterFunc(ctx, func() { time.AfterFunc(grace, cancel) })()
+	return commitOrRollback(detached)
 }
 
 // timedOutIdle tells whether the server ended the session while it waited for a

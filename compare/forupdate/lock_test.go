@@ -21,7 +21,7 @@ import (
 // breaksAtCommit is a connection that loses COMMIT, or else its reply.
 type breaksAtCommit struct {
 	net.Conn
-	commitArrives bool
+	commitArrives, staysOpen bool
 }
 
 func (c breaksAtCommit) Write(data []byte) (n int, err error) {
@@ -30,8 +30,11 @@ func (c breaksAtCommit) Write(data []byte) (n int, err error) {
 	}
 	if c.commitArrives {
 		if _, err = c.Conn.Write(data); err == nil {
-			_, err = c.Read(make([]byte, 1))
+			_, err = c.Read(make([]byte, 1024))
 		}
+	}
+	if c.staysOpen {
+		return len(data), err
 	}
 	return len(data), errors.Join(err, c.Close())
 }
@@ -103,21 +106,30 @@ func TestForUpdate(t *testing.T) {
 		require.EqualValues(t, 4, shop.Units(t))
 	})
 
-	for lost, arrives := range map[string]bool{"COMMIT": false, "COMMIT's reply": true} {
+	for lost, network := range map[string]breaksAtCommit{
+		"COMMIT":                     {},
+		"COMMIT's reply":             {commitArrives: true},
+		"COMMIT's reply, in silence": {commitArrives: true, staysOpen: true},
+	} {
 		t.Run("the outcome is unknown when the network loses "+lost, func(t *testing.T) {
 			item, config := shop.Item(t, 5), shop.Config()
 			config.ConnConfig.AfterNetConnect = func(_ context.Context, _ *pgconn.Config, conn net.Conn) (net.Conn, error) {
-				return breaksAtCommit{conn, arrives}, nil
+				return breaksAtCommit{conn, network.commitArrives, network.staysOpen}, nil
 			}
 			pool, err := pgxpool.NewWithConfig(t.Context(), config)
 			require.NoError(t, err)
-			err = forupdate.New(pool, "stock", "item")(t.Context(), item, sell(item))
+			ctx, cancel := context.WithCancel(t.Context())
+			defer cancel()
+			err = forupdate.New(pool, "stock", "item")(ctx, item, func(ctx context.Context) error {
+				defer cancel()
+				return sell(item)(ctx)
+			})
 			pool.Close()
 
 			require.ErrorIs(t, err, forupdate.ErrUnknownOutcome)
 			require.NotErrorIs(t, err, lock.ErrLost)
 			require.NoError(t, withLock(t.Context(), item, context.Cause)) // waits for the transaction to end
-			require.Equal(t, arrives, shop.Units(t) == 4)
+			require.Equal(t, network.commitArrives, shop.Units(t) == 4)
 		})
 	}
 

@@ -33,9 +33,13 @@ const (
 // Server is a Redis whose keys expire as the test sleeps.
 type Server struct {
 	*miniredis.Miniredis
-	t    *testing.T
-	thaw atomic.Int64 // in Unix nanoseconds
+	t       *testing.T
+	thaw    atomic.Int64 // in Unix nanoseconds
+	latency atomic.Int64
 }
+
+// SetLatency holds up every reply, those of a handshake too.
+func (s *Server) SetLatency(d time.Duration) { s.latency.Store(int64(d)) }
 
 // Freeze stops the server for a time. What it is sent meanwhile, it runs afterwards, in order.
 func (s *Server) Freeze(d time.Duration) { s.thaw.Store(time.Now().Add(d).UnixNano()) }
@@ -169,6 +173,7 @@ func (c *Client) relay(client, server net.Conn) {
 		return Deliver
 	})
 	go forward(server, client, func(data string) Fate {
+		time.Sleep(time.Duration(c.server.latency.Load()))
 		switch {
 		case c.unplugged.Load():
 			return Drop

@@ -1,11 +1,13 @@
 // Package watchdog keeps a lock alive for as long as its work runs, tells the
 // work when it cannot, and leaves no key behind. Stages 6 to 8 share it.
 //
-// The renewals are in watchdog.go, and the cleaning up is in cleanup.go.
+// The lesson is in watchdog.go. cleanup.go releases after a failure, and
+// deadline.go lets the caller leave on time.
 package watchdog
 
 import (
 	"context"
+	"errors"
 	"time"
 
 	"example.com/locklab/lock"
@@ -35,14 +37,19 @@ func New(rdb redis.UniversalClient, ttl time.Duration, newMutex func(*Lease) loc
 		// Redis counts whole milliseconds.
 		c := &call{lease: Lease{Redis: rdb, Key: key, Token: uuid.NewString(), TTL: ttl.Truncate(time.Millisecond)}}
 		c.mutex = newMutex(&c.lease)
-		c.deadline, _ = ctx.Deadline()
+		c.deadline = deadlineOf(ctx, rdb)
 		withLock := lock.New(ttl, func(string) lock.Mutex { return c })
-		return withLock(ctx, key, func(ctx context.Context) error {
+		err := withLock(ctx, key, func(ctx context.Context) error {
 			if c.lease.Fence != 0 {
 				ctx = lock.WithFence(ctx, c.lease.Fence)
 			}
 			return c.watch(ctx, work)
 		})
+		if c.refused && errors.Is(err, context.DeadlineExceeded) {
+			// A SET NX that go-redis resent is refused by its own key.
+			_ = c.Unlock(context.WithoutCancel(ctx)) // there was no lock to lose
+		}
+		return err
 	}
 }
 
@@ -50,22 +57,7 @@ func New(rdb redis.UniversalClient, ttl time.Duration, newMutex func(*Lease) loc
 type call struct {
 	lease    Lease
 	mutex    lock.Mutex
-	deadline time.Time // the caller's; zero if it has none
+	deadline time.Time // see deadlineOf
+	refused  bool      // the last try found the lock taken
 	lost     error     // why the watchdog stopped the work, if it did
-}
-
-// try tries once for a lease that has time left.
-func (c *call) try(ctx context.Context) (taken bool, err error) {
-	lease := &c.lease
-	lease.Start = time.Now()
-	taken, err = c.mutex.TryLock(ctx)
-	if taken && err == nil && lease.left() < lease.TTL/3 {
-		// The good news was slow to arrive, and may no longer be true.
-		lease.Start = time.Now()
-		if taken, err = lease.renew(ctx); !taken {
-			lease.Fence = 0
-		}
-	}
-	// After an error the command may have run all the same, so Unlock must run too.
-	return taken || err != nil, err
 }

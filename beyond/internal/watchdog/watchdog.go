@@ -58,7 +58,8 @@ func keepAlive(ctx context.Context, lease Lease, last time.Time) error {
 				return errGone
 			}
 			if a.sent.After(lease.Start) {
-				lease.Start = a.sent
+				// If this answer was slow, the next renewal is due, and finds a connection free.
+				lease.Start, last = a.sent, a.sent
 			}
 		case <-time.After(min(lease.nextRenewal(last), lease.left())):
 			if lease.left() <= 0 {
