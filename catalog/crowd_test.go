@@ -91,11 +91,36 @@ func follow(t *testing.T, firstTimeout time.Duration, firstQuery func(context.Co
 	return queries, err
 }
 
-func TestRequestsOfOneServerShareAnAnswerOrAFailure(t *testing.T) {
-	for _, want := range []error{nil, catalog.ErrNotFound, errDown} {
+func TestRequestsOfOneServerShareAnAnswer(t *testing.T) {
+	for _, want := range []error{nil, catalog.ErrNotFound} {
 		queries, err := follow(t, time.Hour, func(context.Context) error { return want })
 		assert.ErrorIs(t, err, want)
 		assert.EqualValues(t, 1, queries)
+	}
+}
+
+// Neither result is cached here, so only the sharing can bring it to the crowd.
+func TestASlowResultThatIsNotCachedReachesTheCrowd(t *testing.T) {
+	for _, want := range []error{catalog.ErrNotFound, errDown} {
+		flakyredis.Test(t, func(t *testing.T, server *flakyredis.Server) {
+			rdb := server.NewClient()
+			cache := catalog.NewCache(rdb)
+			cache.AbsenceTTL = 0
+			shops := catalog.New(cache, stage5_lua.New(rdb, time.Minute), func(context.Context, string) ([]catalog.Category, error) {
+				time.Sleep(1250 * time.Millisecond)
+				return nil, want
+			})
+			ctx, cancel := context.WithTimeout(t.Context(), 10*time.Second)
+			defer cancel()
+			var requests sync.WaitGroup
+			for range 50 {
+				requests.Go(func() {
+					_, err := shops.Tree(ctx, "shop")
+					assert.ErrorIs(t, err, want)
+				})
+			}
+			requests.Wait()
+		})
 	}
 }
 
@@ -106,6 +131,7 @@ func TestAnotherRequestTakesOver(t *testing.T) {
 		query   func(context.Context) error
 	}{
 		"from one that times out": {10 * time.Millisecond, hang},
+		"from one that fails":     {time.Hour, func(context.Context) error { return errDown }},
 		"from one that hangs":     {time.Hour, hang},
 		"from one that panics":    {time.Hour, func(context.Context) error { panic(errDown) }},
 	} {

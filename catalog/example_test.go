@@ -17,7 +17,8 @@ func Example() {
 		panic(err)
 	}
 	defer server.Close()
-	rdb := redis.NewClient(&redis.Options{Addr: server.Addr(), ContextTimeoutEnabled: true})
+	// With ContextTimeoutEnabled, take stage 6: stage 5 leaves its key behind after a time-out.
+	rdb := redis.NewClient(&redis.Options{Addr: server.Addr()})
 
 	query := func(_ context.Context, shop string) ([]catalog.Category, error) {
 		fmt.Println("the database is asked for", shop)

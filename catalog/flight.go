@@ -27,12 +27,12 @@ type result struct {
 const takeOverAfter = time.Second
 
 // share calls refill, or waits for the result of a call that is under way.
-func (f *flights) share(ctx context.Context, shop string, refill func(context.Context, string) (Entry, error)) (Entry, error) {
+func (f *flights) share(ctx context.Context, shop string, refill refillFunc) (Entry, error) {
 	mine := &flight{over: make(chan struct{})}
-	for {
+	for sawFailure := false; ; {
 		found, following := f.byShop.LoadOrStore(shop, mine)
 		if !following {
-			break
+			return f.lead(ctx, shop, mine, refill)
 		}
 		other := found.(*flight)
 		select {
@@ -40,22 +40,36 @@ func (f *flights) share(ctx context.Context, shop string, refill func(context.Co
 			return Entry{}, ctx.Err()
 		case <-other.over:
 		}
-		if r := other.result; r != nil {
+		switch r := other.result; {
+		case r == nil:
+		case r.err == nil || sawFailure:
 			return r.entry.clone(), r.err
+		default:
+			sawFailure = true // One failure may be bad luck, and must not fail a crowd.
 		}
 	}
+}
 
-	end := func(r *result) {
+type refillFunc func(ctx context.Context, shop string) (Entry, error)
+
+func (f *flights) lead(ctx context.Context, shop string, mine *flight, refill refillFunc) (Entry, error) {
+	stepDown := func() {
 		if f.byShop.CompareAndDelete(shop, mine) {
-			mine.result = r
 			close(mine.over)
 		}
 	}
-	defer end(nil)
-	defer time.AfterFunc(takeOverAfter, func() { end(nil) }).Stop()
+	defer stepDown()
+	defer time.AfterFunc(takeOverAfter, stepDown).Stop()
+
 	entry, err := refill(ctx, shop)
-	if err == nil || !ended(ctx) {
-		end(&result{entry.clone(), err})
+	if err != nil && ended(ctx) {
+		return entry, err // That failure is this request's own.
+	}
+	// The followers get the result, whoever leads them by now.
+	if found, ok := f.byShop.LoadAndDelete(shop); ok {
+		current := found.(*flight)
+		current.result = &result{entry.clone(), err}
+		close(current.over)
 	}
 	return entry, err
 }

@@ -9,13 +9,17 @@ import (
 	"example.com/locklab/beyond/stage7_fencing"
 	"example.com/locklab/internal/lessontest"
 	"example.com/locklab/lock"
+	"github.com/redis/go-redis/v9"
 )
 
 // The resource does the refusing. In SQL, sell would be
 // UPDATE stock SET items = items - 1, fence = $1 WHERE fence <= $1.
 func ExampleNew() {
-	server, rdb, stop := lessontest.Redis() // miniredis, and a go-redis client of it
+	server, _, stop := lessontest.Redis() // miniredis
 	defer stop()
+	// Without this option, go-redis waits for a reply past a context's deadline.
+	rdb := redis.NewClient(&redis.Options{Addr: server.Addr(), ContextTimeoutEnabled: true})
+	defer func() { _ = rdb.Close() }()
 
 	var highest int64
 	sell := func(ctx context.Context) error {

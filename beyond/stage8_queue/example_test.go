@@ -8,11 +8,15 @@ import (
 
 	"example.com/locklab/beyond/stage8_queue"
 	"example.com/locklab/internal/lessontest"
+	"github.com/redis/go-redis/v9"
 )
 
 func ExampleNew() {
-	_, rdb, stop := lessontest.Redis() // miniredis, and a go-redis client of it
+	server, _, stop := lessontest.Redis() // miniredis
 	defer stop()
+	// Without this option, go-redis waits for a reply past a context's deadline.
+	rdb := redis.NewClient(&redis.Options{Addr: server.Addr(), ContextTimeoutEnabled: true})
+	defer func() { _ = rdb.Close() }()
 	ctx := context.Background()
 
 	withLock := stage8_queue.New(rdb, 30*time.Second)

@@ -19,8 +19,8 @@ var breakdownStrategies = []strategy{
 	{Breakdown, "local-lock", "a mutex holds back only one server", staged(localLock, server.blindWait, 0)},
 	{Breakdown, "redis-lock", "one lock for all servers", asTheExample},
 	{Breakdown, "blind-wait", "mistake: waiters ignore the cache", staged(redisLock, server.blindWait, blindWaitLimit)},
-	{Breakdown, "no-second-look", "mistake: waiters query in turn", staged(bothLocks, server.noSecondLook, 0)},
-	{Breakdown, "store-after-release", "mistake: the next one misses too", staged(bothLocks, server.storeAfterRelease, 0)},
+	{Breakdown, "no-second-look", "mistake: waiters query in turn", untimed(staged(quickLock, server.noSecondLook, 0))},
+	{Breakdown, "store-after-release", "mistake: the next one misses too", untimed(staged(quickLock, server.storeAfterRelease, 0))},
 }
 
 const (
@@ -54,7 +54,7 @@ var errGaveUp = errors.New("the request gave up")
 
 // staged runs a handler under the rules of a rush. Unless limit is 0, requests
 // give up so long after the cache is filled.
-func staged(newLock func(*redis.Client) lock.Func, handle handler, limit time.Duration) func(context.Context, lab) (Row, error) {
+func staged(newLock func(lab, *redis.Client) lock.Func, handle handler, limit time.Duration) func(context.Context, lab) (Row, error) {
 	return func(ctx context.Context, l lab) (Row, error) {
 		var db database
 		rush := newRush(l.requests)
@@ -64,13 +64,21 @@ func staged(newLock func(*redis.Client) lock.Func, handle handler, limit time.Du
 			rush.onceStored = func() { time.AfterFunc(limit, func() { stop(errGaveUp) }) }
 		}
 		return l.allAtOnce(ctx, &db, func(rdb *redis.Client) catalog.Query {
-			s := server{l.newCache(slowStore{rdb, rush}), noteHolding(newLock(rdb)), rush.slowQuery(db.query)}
+			s := server{l.newCache(slowStore{rdb, rush}), noteHolding(newLock(l, rdb)), rush.slowQuery(db.query)}
 			return func(ctx context.Context, shop string) ([]catalog.Category, error) {
 				ctx = rush.join(ctx)
 				defer arrive(ctx)
 				return handle(s, ctx, shop)
 			}
 		})
+	}
+}
+
+// untimed is for a strategy whose waits and later queries are cut short.
+func untimed(run func(context.Context, lab) (Row, error)) func(context.Context, lab) (Row, error) {
+	return func(ctx context.Context, l lab) (Row, error) {
+		row, err := run(ctx, l)
+		return Row{DBQueries: row.DBQueries}, err
 	}
 }
 

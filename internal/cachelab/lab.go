@@ -35,7 +35,7 @@ var Scenarios = []string{Breakdown, Penetration, Avalanche, LostUpdate}
 const (
 	DefaultServers  = 4
 	DefaultRequests = 100
-	MaxServers      = 100
+	MaxServers      = 500
 	MaxRequests     = 10_000
 )
 
@@ -70,7 +70,8 @@ type Row struct {
 	DBQueries int      `json:"db_queries"`
 	Peak      int      `json:"peak,omitempty"` // the most queries in one minute of Load
 	Load      []Minute `json:"load,omitempty"`
-	// Slowest is how long the last request of a breakdown took to end. GaveUp of them had no answer by then.
+	// Slowest is how long the last request of a breakdown took to end, if that means
+	// anything for the strategy. GaveUp of them had no answer by then.
 	Slowest time.Duration `json:"slowest_ns,omitempty"`
 	GaveUp  int           `json:"gave_up,omitempty"`
 
@@ -148,7 +149,7 @@ func run(ctx context.Context, config Config, redisName, prefix string, options f
 	clients := make([]*redis.Client, config.Servers)
 	for i := range clients {
 		o := options()
-		o.PoolSize, o.PoolTimeout, o.ContextTimeoutEnabled = cmp.Or(o.PoolSize, connectionsPerServer), timeLimit, true
+		o.PoolSize, o.PoolTimeout = cmp.Or(o.PoolSize, connectionsPerServer), timeLimit
 		clients[i] = redis.NewClient(o)
 		defer func() { _ = clients[i].Close() }()
 	}
@@ -171,8 +172,8 @@ type lab struct {
 	prefix   string
 }
 
-// fill runs each strategy on keys of its own. Those that are timed come first, and
-// run alone. The rest run side by side, because they mostly wait for Redis.
+// fill runs each strategy on keys of its own. Those of the breakdown are timed, so
+// they run alone. The rest run side by side, because they mostly wait for Redis.
 func (l lab) fill(ctx context.Context, report *Report, config Config) error {
 	chosen := slices.DeleteFunc(slices.Clone(strategies), func(s strategy) bool { return !config.wants(s.scenario) })
 	report.Rows = make([]Row, len(chosen))

@@ -68,7 +68,10 @@ func (p painter) queries(rows []Row, heading string, count func(Row) int) string
 
 func slowest(row Row) string {
 	text := screen.Number(int(row.Slowest.Milliseconds())) + " ms"
-	if row.GaveUp > 0 {
+	switch {
+	case row.Slowest == 0:
+		return "not timed"
+	case row.GaveUp > 0:
 		return "over " + text
 	}
 	return text

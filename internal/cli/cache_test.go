@@ -67,11 +67,11 @@ func TestCacheCostsAUserNoKey(t *testing.T) {
 		require.NoError(t, rdb.Eval(t.Context(), fill, nil, 1000).Err())
 		requireCacheCounts(t, "breakdown", "--redis", addr)
 
-		require.NoError(t, rdb.Eval(t.Context(), fill, nil, 15_000).Err())
+		require.NoError(t, rdb.Eval(t.Context(), fill, nil, 16_000).Err())
 		code, _, stderr := runCache(t.Context(), "--redis", addr, "--requests", "5000")
 		assert.Equal(t, 1, code)
 		assert.Regexp(t, `(?s)too full.*`+strings.ReplaceAll(harm, " ", `\s+`), stderr)
-		assert.EqualValues(t, 16_000, rdb.DBSize(t.Context()).Val())
+		assert.EqualValues(t, 17_000, rdb.DBSize(t.Context()).Val())
 	}
 }
 
@@ -96,7 +96,7 @@ func TestCacheRefusesBadInputWithoutShowingAPassword(t *testing.T) {
 	mini.RequireAuth("right")
 	url := "redis://:s3cret@" + mini.Addr()
 	for args, want := range map[string]string{
-		"--servers 0":                "servers must be from 1 to 100",
+		"--servers 0":                "servers must be from 1 to 500",
 		"--requests 1000000":         "requests must be from 1 to 10000",
 		"--servers many":             `invalid argument "many"`,
 		"--redis=":                   "address is empty",

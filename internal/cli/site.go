@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -20,8 +21,6 @@ type writtenPage struct {
 	Bytes int    `json:"bytes"`
 }
 
-const standardOutput = "-"
-
 func (a *app) siteCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "site",
@@ -38,16 +37,17 @@ func (a *app) siteCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		if *output == standardOutput {
-			_, err := cmd.OutOrStdout().Write(html)
-			return err
-		}
-		file, err := filepath.Abs(*output)
-		if err != nil {
+		if a.isStandardOutput(*output) {
+			_, err := a.stdout.Write(html)
 			return err
 		}
 		if err := overwrite(*output, html); err != nil {
 			return fmt.Errorf("cannot write the page: %w", err)
+		}
+		resolved, _ := filepath.EvalSymlinks(*output) // a pipe has no path
+		file, err := filepath.Abs(cmp.Or(resolved, *output))
+		if err != nil {
+			return err
 		}
 		address := url.URL{Scheme: "file", Path: path.Join("/", filepath.ToSlash(file))}
 		page := writtenPage{file, address.String(), len(html)}
@@ -63,9 +63,9 @@ func (a *app) siteCommand() *cobra.Command {
 func (a *app) checkOutput(name string) error {
 	info, err := os.Stat(name)
 	switch {
-	case name == standardOutput && a.json:
+	case a.isStandardOutput(name) && a.json:
 		return errors.New("the page and --json cannot share standard output: give -o a file, such as lab.html")
-	case name == standardOutput:
+	case a.isStandardOutput(name):
 		return nil
 	case name == "":
 		return errors.New("-o needs the name of a file, such as lab.html")
@@ -79,16 +79,39 @@ func (a *app) checkOutput(name string) error {
 	return nil
 }
 
+// isStandardOutput also knows its other names, such as /dev/stdout.
+func (a *app) isStandardOutput(name string) bool {
+	if stdout, ok := a.stdout.(*os.File); ok && name != "-" {
+		own, _ := stdout.Stat() // SameFile is false for nil
+		named, _ := os.Stat(name)
+		return os.SameFile(own, named)
+	}
+	return name == "-"
+}
+
 // overwrite writes in place, so a file keeps its mode, owner and links. If the
-// disk fills up, it puts back what was there.
+// disk fills up, it leaves what was there before.
 func overwrite(name string, content []byte) error {
-	var old []byte
-	if info, err := os.Stat(name); err == nil && info.Mode().IsRegular() {
-		old, _ = os.ReadFile(name) // a file may be writable and not readable
+	info, err := os.Stat(name)
+	if err != nil || !info.Mode().IsRegular() {
+		_, absent := os.Lstat(name)
+		if err = os.WriteFile(name, content, 0o666); err != nil && absent != nil {
+			_ = os.Remove(name) // it may never have been made
+		}
+		return err
 	}
-	err := os.WriteFile(name, content, 0o666)
-	if err != nil && old != nil {
-		_ = os.WriteFile(name, old, 0o666) // err has the cause
+	old, err := os.ReadFile(name)
+	if err != nil {
+		return err
 	}
-	return err
+	file, err := os.OpenFile(name, os.O_WRONLY, 0)
+	if err != nil {
+		return err
+	}
+	written, err := file.Write(content)
+	if err != nil {
+		_, restoreErr := file.WriteAt(old[:min(written, len(old))], 0)
+		err, content = errors.Join(err, restoreErr), old
+	}
+	return errors.Join(err, file.Truncate(int64(len(content))), file.Close())
 }

@@ -12,8 +12,7 @@ func Redis() (server *miniredis.Miniredis, rdb *redis.Client, stop func()) {
 	if err != nil {
 		panic(err)
 	}
-	// Without this option, go-redis waits for a reply past a context's deadline.
-	rdb = redis.NewClient(&redis.Options{Addr: server.Addr(), ContextTimeoutEnabled: true})
+	rdb = redis.NewClient(&redis.Options{Addr: server.Addr()})
 	return server, rdb, func() {
 		_ = rdb.Close()
 		server.Close()

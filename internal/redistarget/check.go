@@ -22,10 +22,7 @@ func (t Target) check(ctx context.Context, f Footprint) error {
 	// go-redis does not end a read when its context does.
 	defer context.AfterFunc(ctx, func() { _ = client.Close() })()
 
-	if err := client.Ping(ctx).Err(); err != nil {
-		return cmp.Or(ctx.Err(), t.explain(err))
-	}
-	// Before any write, because on a full server even a script's text takes a key's room.
+	// First, because on a full server any new command takes a key's room.
 	if err := t.checkRoom(ctx, client, f); err != nil {
 		return cmp.Or(ctx.Err(), err)
 	}

@@ -28,7 +28,7 @@ const megabyte = 1 << 20
 // evicts its owner's keys, or else fails its owner's writes.
 func (t Target) checkRoom(ctx context.Context, client *redis.Client, f Footprint) error {
 	info := client.InfoMap(ctx)
-	if _, refused := errors.AsType[redis.Error](info.Err()); refused {
+	if redis.IsPermissionError(info.Err()) || redis.HasErrorPrefix(info.Err(), "unknown command") {
 		if f == Handful {
 			return nil
 		}
@@ -46,8 +46,7 @@ func (t Target) checkRoom(ctx context.Context, client *redis.Client, f Footprint
 	if err := errors.Join(limitErr, usedErr); err != nil {
 		return fmt.Errorf("its INFO is not that of a Redis: %w", err)
 	}
-	// One more key can double the server's hash tables, which are up to a third of its data.
-	need := f.bytes() + used/3
+	need := f.bytes() + tableGrowth(info.Val()["Keyspace"][fmt.Sprint("db", t.db)])
 	if limit == 0 || used+need <= limit {
 		return nil
 	}
@@ -57,4 +56,12 @@ func (t Target) checkRoom(ctx context.Context, client *redis.Client, f Footprint
 	}
 	return fmt.Errorf("it is too full: it uses %.1f of its %.1f MB (maxmemory), and this run could add %.1f MB and so %s; use another server, or %s",
 		float64(used)/megabyte, float64(limit)/megabyte, float64(need)/megabyte, harm, Auto)
+}
+
+// tableGrowth is what one more key can cost, when it makes a database double its hash tables.
+func tableGrowth(keyspace string) int64 {
+	var keys, expires int64
+	_, _ = fmt.Sscanf(keyspace, "keys=%d,expires=%d", &keys, &expires) // an empty database has no line
+	const perEntry = 32
+	return perEntry * (keys + expires)
 }
