@@ -45,7 +45,9 @@ redis.call("SET", KEYS[1], ARGV[1], "PX", ARGV[2])
 return fence`)
 
 func (m mutex) TryLock(ctx context.Context) (taken bool, err error) {
-	m.Fence, err = fencing.Take(ctx, take, m.Lease, m.Lock, m.Counter).Int64()
+	m.Fence, err = fencing.WaitOutMigration(ctx, func() *redis.Cmd {
+		return take.Run(ctx, m.Redis, []string{m.Lock, m.Counter}, m.Token, m.TTL.Milliseconds())
+	}).Int64()
 	return m.Fence != 0, err
 }
 

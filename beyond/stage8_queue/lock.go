@@ -45,11 +45,14 @@ func (m *mutex) TryLock(ctx context.Context) (bool, error) {
 	waiter := newWaiter(m.Redis, m.Key, m.id)
 	defer waiter.leave()
 	m.Token = waiter.address
+	ask := func() *redis.Cmd {
+		return take.Run(ctx, m.Redis, []string{m.Lock, m.Counter, m.Line, m.Places}, m.Token, m.TTL.Milliseconds())
+	}
 
 	var ticket ticket
 	for ctx.Err() == nil {
 		sent := time.Now()
-		next, err := parseTicket(fencing.Take(ctx, take, m.Lease, m.Lock, m.Counter, m.Line, m.Places))
+		next, err := parseTicket(fencing.WaitOutMigration(ctx, ask))
 		switch inLine := ticket.askAgain > 0 && time.Since(m.Start) < m.TTL; {
 		case err == nil:
 			ticket, m.Start = next, sent

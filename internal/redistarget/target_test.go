@@ -217,3 +217,10 @@ func TestRealRunTouchesNothingElse(t *testing.T) {
 	require.NoError(t, err)
 	require.Empty(t, denied)
 }
+
+func TestOnlyASmallRunGoesAheadWithoutINFO(t *testing.T) {
+	addr := redistest.Start(t, "--user", "default", "on", "nopass", "~*", "+@all", "-@dangerous").Addr
+	run := func(redistarget.Target) error { return nil }
+	assert.NoError(t, redistarget.Use(t.Context(), addr, redistarget.Handful, run))
+	assert.ErrorContains(t, redistarget.Use(t.Context(), addr, redistarget.Footprint{Keys: 1}, run), "allow INFO")
+}

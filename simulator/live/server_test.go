@@ -75,7 +75,7 @@ func monitor(t *testing.T, addr string) (seen func() []string) {
 
 // The server is the witness: it logs whatever this user may not do, in scripts too.
 func TestRealRunsOverTLSTouchNothingElse(t *testing.T) {
-	addr := redistest.Start(t, "--user", "ann", "on", ">"+password, "~*locklab:*", "&*", "+@all", "-@dangerous", "-script").Addr
+	addr := redistest.Start(t, "--user", "ann", "on", ">"+password, "~*locklab:*", "&*", "+@all", "-@dangerous", "+info", "-script").Addr
 	owner := redis.NewClient(&redis.Options{Addr: addr, DB: 2})
 	defer func() { _ = owner.Close() }()
 	require.NoError(t, owner.MSet(t.Context(), "lock", "theirs", "{lock}:fence", "theirs").Err())
@@ -94,7 +94,7 @@ func TestRealRunsOverTLSTouchNothingElse(t *testing.T) {
 
 	commands := strings.ToLower(strings.Join(seen(), "\n"))
 	assert.Regexp(t, `\[2 \S+\] "setnx" "locklab:\w+:lock"`, commands)
-	assert.Regexp(t, `\[2 lua\] "set" "\{locklab:\w+:lock\}:line:`, commands)
+	assert.Regexp(t, `\[2 lua\] "hset" "\{locklab:\w+:lock\}:places"`, commands)
 	assert.NotRegexp(t, `\] "(flush\w*|config|debug|script|keys|shutdown)"`, commands)
 	denied, err := owner.ACLLog(t.Context(), 10).Result()
 	require.NoError(t, err)

@@ -10,10 +10,10 @@ import (
 	"github.com/redis/go-redis/v9"
 )
 
-// Take runs a script that takes the lock. While its slot moves, it waits.
-func Take(ctx context.Context, script *redis.Script, lease *watchdog.Lease, keys ...string) *redis.Cmd {
+// WaitOutMigration runs a script, again and again while its Cluster slot moves.
+func WaitOutMigration(ctx context.Context, run func() *redis.Cmd) *redis.Cmd {
 	for {
-		reply := script.Run(ctx, lease.Redis, keys, lease.Token, lease.TTL.Milliseconds())
+		reply := run()
 		if !slotIsMoving(reply.Err()) {
 			return reply
 		}
