@@ -46,7 +46,7 @@ return fence`)
 
 func (m mutex) TryLock(ctx context.Context) (taken bool, err error) {
 	m.Fence, err = fencing.WaitOutMigration(ctx, func() *redis.Cmd {
-		return take.Run(ctx, m.Redis, []string{m.Lock, m.Counter}, m.Token, m.TTL.Milliseconds())
+		return take.Run(ctx, m.Redis, []string{m.Key, m.Counter}, m.Token, m.TTL.Milliseconds())
 	}).Int64()
 	return m.Fence != 0, err
 }
@@ -59,5 +59,5 @@ end
 return receipt(KEYS[2], ARGV[2], mine)`)
 
 func (m mutex) Unlock(ctx context.Context) error {
-	return fencing.Release(ctx, release, m.Lease, m.Lock, m.Receipts)
+	return fencing.Release(ctx, release, m.Lease, m.Key, m.Receipts)
 }

@@ -46,7 +46,7 @@ func (m *mutex) TryLock(ctx context.Context) (bool, error) {
 	defer waiter.leave()
 	m.Token = waiter.address
 	ask := func() *redis.Cmd {
-		return take.Run(ctx, m.Redis, []string{m.Lock, m.Counter, m.Line, m.Places}, m.Token, m.TTL.Milliseconds())
+		return take.Run(ctx, m.Redis, []string{m.Key, m.Counter, m.Line, m.Places}, m.Token, m.TTL.Milliseconds())
 	}
 
 	var ticket ticket
@@ -76,5 +76,5 @@ func (m *mutex) TryLock(ctx context.Context) (bool, error) {
 }
 
 func (m *mutex) Unlock(ctx context.Context) error {
-	return fencing.Release(ctx, release, m.Lease, m.Lock, m.Counter, m.Line, m.Places, m.Receipts)
+	return fencing.Release(ctx, release, m.Lease, m.Key, m.Counter, m.Line, m.Places, m.Receipts)
 }

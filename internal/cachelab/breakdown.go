@@ -61,7 +61,11 @@ func staged(newLock func(lab, *redis.Client) lock.Func, handle handler, limit ti
 		ctx, stop := context.WithCancelCause(ctx)
 		defer stop(nil)
 		if limit > 0 {
-			rush.onceStored = func() { time.AfterFunc(limit, func() { stop(errGaveUp) }) }
+			go func() {
+				if await(ctx, rush.firstStored) == nil {
+					time.AfterFunc(limit, func() { stop(errGaveUp) })
+				}
+			}()
 		}
 		return l.allAtOnce(ctx, &db, func(rdb *redis.Client) catalog.Query {
 			s := server{l.newCache(slowStore{rdb, rush}), noteHolding(newLock(l, rdb)), rush.slowQuery(db.query)}

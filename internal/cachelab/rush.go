@@ -24,14 +24,12 @@ type rush struct {
 	stores            atomic.Int64
 
 	allArrived, secondQuery, firstStored chan struct{}
-	onceStored                           func()
 }
 
 func newRush(requests int) *rush {
 	return &rush{
 		requests:   int64(requests),
 		allArrived: make(chan struct{}), secondQuery: make(chan struct{}), firstStored: make(chan struct{}),
-		onceStored: func() {},
 	}
 }
 
@@ -89,7 +87,6 @@ type slowStore struct {
 func (s slowStore) Set(ctx context.Context, key string, value any, ttl time.Duration) *redis.StatusCmd {
 	if s.stores.Add(1) == 1 {
 		defer close(s.firstStored)
-		defer s.onceStored()
 		if ctx.Value(holdingKey{}) == nil && s.requests > 1 {
 			if err := await(ctx, s.secondQuery); err != nil {
 				return redis.NewStatusResult("", err)

@@ -6,10 +6,10 @@ import (
 	"sync"
 )
 
-// Keys are the keys of one lock. Lock is its name, as in every other stage.
-type Keys struct{ Lock, Counter, Receipts, Line, Places string }
+// Keys are what a lock keeps beside its own key, which is its name.
+type Keys struct{ Counter, Receipts, Line, Places string }
 
-// keysOf puts the other keys into the lock's Cluster slot, because a script may
+// keysOf puts them into the lock's Cluster slot, because a script may
 // not leave its slot. The lock "stock" has the counter "{stock}:fence".
 func keysOf(name string) Keys {
 	tag := tagFor(name)
@@ -17,7 +17,7 @@ func keysOf(name string) Keys {
 	if tag != name { // other names have this tag too
 		prefix += name + ":"
 	}
-	return Keys{name, prefix + "fence", prefix + "receipts", prefix + "line", prefix + "places"}
+	return Keys{prefix + "fence", prefix + "receipts", prefix + "line", prefix + "places"}
 }
 
 // ownerOf returns the lock that keeps its own data in the key, if there is one.

@@ -22,7 +22,7 @@ func names() map[string]bool {
 	return all
 }
 
-func (k Keys) others() []string { return []string{k.Counter, k.Receipts, k.Line, k.Places} }
+func (k Keys) all() []string { return []string{k.Counter, k.Receipts, k.Line, k.Places} }
 
 func FuzzEveryKeyHasOneOwner(f *testing.F) {
 	f.Add("stock")
@@ -31,7 +31,7 @@ func FuzzEveryKeyHasOneOwner(f *testing.F) {
 }
 
 func requireOwns(t *testing.T, name string) {
-	for _, key := range keysOf(name).others() {
+	for _, key := range keysOf(name).all() {
 		owner, ok := ownerOf(key)
 		require.True(t, ok, "%q", key)
 		require.Equal(t, name, owner)

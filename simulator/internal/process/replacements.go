@@ -50,9 +50,10 @@ func (r *replacements) ProcessHook(next redis.ProcessHook) redis.ProcessHook {
 func (r *replacements) begin(call *scriptCall) (replaced *scriptCall) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	for _, other := range slices.Backward(r.unanswered) {
+	for _, other := range r.unanswered {
 		if errors.Is(other.ctx.Err(), context.Canceled) && reflect.DeepEqual(other.cmd.Args(), call.cmd.Args()) {
-			replaced = other
+			replaced = other // the oldest is the one at the gate
+			break
 		}
 	}
 	r.unanswered = append(r.unanswered, call)
