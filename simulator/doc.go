@@ -5,7 +5,7 @@
 // [Replay] runs one schedule, and [Compare] plays its story on a second lock.
 // [Stress] runs many workers under random faults.
 //
-// docs/simulator.md says what a verdict means. README.md, in this folder, is a guide to the source.
+// docs/3-reference/simulator.md says what a verdict means. README.md, in this folder, is a guide to the source.
 package simulator
 
 import (

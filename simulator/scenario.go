@@ -10,7 +10,7 @@ import (
 
 // Scenario is business code, with the rules that its data must keep. Its functions
 // run many times, from many goroutines: they must keep their state in Redis.
-// docs/scenarios.md is the manual.
+// docs/3-reference/scenarios.md is the manual.
 type Scenario struct {
 	// Setup, if set, writes the first data. A failover never loses that.
 	Setup func(context.Context, redis.UniversalClient) error

@@ -6,7 +6,7 @@ import (
 	"example.com/locklab/simulator/locktest"
 )
 
-// Stage 5 passes. docs/your-lock.md says what Check tolerates, and how to demand more.
+// Stage 5 passes. docs/3-reference/your-lock.md says what Check tolerates, and how to demand more.
 func TestLock(t *testing.T) {
 	locktest.Check(t, New)
 }

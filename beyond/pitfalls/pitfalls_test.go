@@ -69,7 +69,7 @@ func TestTakingByScriptEqualsSetNX(t *testing.T) {
 	assert.Equal(t, lessontest.Verdicts(t, stage5_lua.New, faults...), lessontest.Verdicts(t, TakeByScript, faults...))
 }
 
-// The last table of docs/pitfalls.md.
+// The last table of docs/2-beyond/pitfalls.md.
 func TestStagesBreakAsReported(t *testing.T) {
 	t.Parallel()
 	lessontest.Breaks(t, stage2_expire.New, simulator.Crash, simulator.Deadlock)

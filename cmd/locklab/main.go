@@ -1,5 +1,5 @@
 // Locklab runs the real code of Redis locks under faults, and shows what breaks.
-// Run it with no arguments to begin, or see docs/command.md.
+// Run it with no arguments to begin, or see docs/3-reference/command.md.
 package main
 
 import (

@@ -1,5 +1,5 @@
 // Command otherways compares PostgreSQL's and ZooKeeper's locks with our Redis
-// locks. It starts private servers, and prints the tables of docs/other-ways.md.
+// locks. It starts private servers, and prints the tables of docs/2-beyond/other-ways.md.
 package main
 
 import (

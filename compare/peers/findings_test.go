@@ -18,7 +18,7 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-// The findings of docs/peers.md. The tests in beyond/ put stages 7 and 8 through the same.
+// The findings of docs/2-beyond/peers.md. The tests in beyond/ put stages 7 and 8 through the same.
 
 const (
 	key = "stock"

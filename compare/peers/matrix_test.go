@@ -22,7 +22,7 @@ import (
 
 //go:generate go test -run TestThePublished -update
 
-var update = flag.Bool("update", false, "rewrite the tables in docs/peers.md")
+var update = flag.Bool("update", false, "rewrite the tables in docs/2-beyond/peers.md")
 
 // Both have their default options, but for the TTL.
 func newRedsync(release peers.ReleaseContext) simulator.NewLock {
@@ -43,7 +43,7 @@ func TestThePublishedMatrixIsCurrent(t *testing.T) {
 
 // isPublished compares a marked block of the page, or with -update rewrites it.
 func isPublished(t *testing.T, block, current string) {
-	const path = "../../docs/peers.md"
+	const path = "../../docs/2-beyond/peers.md"
 	begin, end := "<!-- "+block+" -->\n", "<!-- end of "+block+" -->"
 	page, err := os.ReadFile(path)
 	require.NoError(t, err)
@@ -55,7 +55,7 @@ func isPublished(t *testing.T, block, current string) {
 		require.NoError(t, os.WriteFile(path, []byte(before+begin+current+end+after), 0o644))
 		return
 	}
-	assert.Equal(t, current, published, "docs/peers.md is stale: run go generate -C compare ./peers")
+	assert.Equal(t, current, published, "docs/2-beyond/peers.md is stale: run go generate -C compare ./peers")
 }
 
 func verdict(t *testing.T, name string, report simulator.Report) string {

@@ -1,7 +1,7 @@
 //go:build unix
 
 // Speed times the locklab command beside SPIN, and prints the tables of
-// docs/speed.md. From the top of the repository: go run -C compare ./speed
+// docs/3-reference/speed.md. From the top of the repository: go run -C compare ./speed
 package main
 
 import (

@@ -1,5 +1,5 @@
 // Command ttl stresses stages 5 and 6 at several TTLs, and rewrites the plot and
-// the table of docs/ttl.md. Run it with "go generate -C compare ./ttl".
+// the table of docs/2-beyond/ttl.md. Run it with "go generate -C compare ./ttl".
 package main
 
 //go:generate go run .
@@ -13,7 +13,7 @@ import (
 )
 
 const (
-	lessonFile = "../../docs/ttl.md"
+	lessonFile = "../../docs/2-beyond/ttl.md"
 	plotFile   = "../../docs/img/ttl.svg"
 	// The lesson has its figures between these lines.
 	opening, closing = "<!-- figures: go generate -C compare ./ttl -->\n", "<!-- end of figures -->\n"

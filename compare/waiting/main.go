@@ -1,5 +1,5 @@
 // Command waiting times stage 8 beside other Go libraries on a private Redis
-// server, and prints the tables of docs/waiting.md.
+// server, and prints the tables of docs/2-beyond/waiting.md.
 package main
 
 import (

@@ -4,7 +4,7 @@
 //		locktest.Check(t, mylock.New)
 //	}
 //
-// docs/your-lock.md and docs/scenarios.md are the manual.
+// docs/3-reference/your-lock.md and docs/3-reference/scenarios.md are the manual.
 package locktest
 
 import (

@@ -12,7 +12,7 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-// This follows docs/your-lock.md in a module of its own, with the network off.
+// This follows docs/3-reference/your-lock.md in a module of its own, with the network off.
 func TestFromAnotherModule(t *testing.T) {
 	if os.Getenv("LOCKLAB_INTEGRATION") != "1" {
 		t.Skip("builds another module: set LOCKLAB_INTEGRATION=1 to run it")

@@ -6,7 +6,7 @@ import (
 	"github.com/stretchr/testify/assert"
 )
 
-// This runs the example of docs/scenarios.md, because go test leaves testdata out.
+// This runs the example of docs/3-reference/scenarios.md, because go test leaves testdata out.
 func TestTheShopExample(t *testing.T) {
 	t.Parallel()
 	output := goCommand(t, false, "test", "-v", "./testdata/shop")

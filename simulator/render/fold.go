@@ -10,9 +10,9 @@ import (
 	"example.com/locklab/simulator/render/screen"
 )
 
-// fold replaces each stretch in which only time passes and workers repeat
+// Fold replaces each stretch in which only time passes and workers repeat
 // themselves with one event. No stretch reaches into the step partsAt.
-func fold(events []simulator.Event, partsAt int) []simulator.Event {
+func Fold(events []simulator.Event, partsAt int) []simulator.Event {
 	var folded []simulator.Event
 	for start, end := 0, 0; start < len(events); start = max(end, start+1) {
 		for end = start; end < len(events) && isDull(events[end]) && events[end].Step != partsAt; {

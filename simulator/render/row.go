@@ -54,7 +54,7 @@ func (t timeline) rows() []row {
 		text := fmt.Sprintf("THE TWO RUNS PART AT STEP %d", t.options.PartsAt)
 		rows, parted = append(rows, row{worker: everyone, text: text, ink: screen.Command, states: slices.Clone(states)}), true
 	}
-	for _, event := range fold(t.trace.Events, t.options.PartsAt) {
+	for _, event := range Fold(t.trace.Events, t.options.PartsAt) {
 		if !parted && event.Step >= t.options.PartsAt {
 			part()
 		}

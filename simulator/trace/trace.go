@@ -61,6 +61,7 @@ type Event struct {
 	Keys   []Key  `json:"keys"` // Redis after the event
 
 	Command string `json:"command,omitempty"` // its name, such as SET
+	Script  string `json:"script,omitempty"`  // the Lua that it ran
 	Error   string `json:"error,omitempty"`   // of a call that returned, gave up or was not sent, or of an invariant
 	Expired bool   `json:"expired,omitempty"` // the lock's TTL ran out as time passed
 	Retries bool   `json:"retries,omitempty"` // as time passed, waiters made retries that have no events

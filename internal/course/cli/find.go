@@ -37,7 +37,7 @@ func (a *app) find(name string) (course.Lock, error) {
 		return l, fmt.Errorf("%s differs from the code that this program was built from.\n%s", name, a.rerun(name, l.Name))
 	}
 	return l, fmt.Errorf("%s is not one of locklab's locks, and the command runs only those.\n"+
-		"Put your lock in %s/, or check it where it is with a test: see docs/your-lock.md", name, a.mine.Package())
+		"Put your lock in %s/, or check it where it is with a test: see docs/3-reference/your-lock.md", name, a.mine.Package())
 }
 
 // onDisk returns the absolute path of a Go file or folder, and its folder. Both are empty for any other name.

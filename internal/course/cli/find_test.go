@@ -81,7 +81,7 @@ func TestLineEndsTestsAndAnEditorsFilesAreNoEdits(t *testing.T) {
 func TestAnotherFolderIsSentToStage9(t *testing.T) {
 	enterCheckout(t, map[string]string{"mine/lock.go": "package mine"})
 	for _, name := range []string{"./mine", "mine/lock.go", "lock"} {
-		assert.Regexp(t, `stage9_mine/.*docs/your-lock.md`, refusal(t, "explore "+name))
+		assert.Regexp(t, `stage9_mine/.*docs/3-reference/your-lock.md`, refusal(t, "explore "+name))
 	}
 	assert.Contains(t, refusal(t, "explore docs"), "unknown lock")
 	assert.Contains(t, output(t, "explore mine --faults none"), "mine: your own lock")

@@ -27,7 +27,7 @@ var repository = func() *generator {
 func eachPage(t *testing.T, check func(t *testing.T, file, page string)) {
 	files, err := pages(repository.root)
 	require.NoError(t, err)
-	require.Contains(t, files, filepath.Join(repository.root, "docs", "stage1.md"))
+	require.Contains(t, files, filepath.Join(repository.root, "docs", "1-lessons", "stage1.md"))
 	for _, file := range files {
 		t.Run(filepath.ToSlash(strings.TrimPrefix(file, repository.root))[1:], func(t *testing.T) {
 			page, err := readText(file)
@@ -51,7 +51,9 @@ func TestBlocksAreFresh(t *testing.T) {
 func TestLessonsHaveOneShapeAndShowTheirFailure(t *testing.T) {
 	for _, stage := range course.In(course.Basic, course.Beyond) {
 		t.Run(stage.Name, func(t *testing.T) {
-			page, err := readText(filepath.Join(repository.root, "docs", stage.Name+".md"))
+			files, _ := filepath.Glob(filepath.Join(repository.root, "docs", "*", stage.Name+".md"))
+			require.Len(t, files, 1)
+			page, err := readText(files[0])
 			require.NoError(t, err)
 			headings := strings.Join(regexp.MustCompile(`(?m)^## .*`).FindAllString(page, -1), " ")
 			assert.Regexp(t, `^## The problem ## The code ## The flow ## How it fails `+

@@ -29,7 +29,7 @@ type lesson struct {
 }
 
 func (p *page) addLessons(ctx context.Context) error {
-	files, err := fs.Glob(p.files, "docs/*.md")
+	files, err := fs.Glob(p.files, "docs/*/*.md")
 	if err != nil {
 		return err
 	}

@@ -34,18 +34,18 @@ func TestNoLinkOfALessonIsDead(t *testing.T) {
 
 func TestLinksAndImages(t *testing.T) {
 	want := map[string]string{
-		"[x](other.md)":                   `<a href="#read/other">x</a>`,
-		"[x](other.md#the-end)":           `<a href="#read/other/the-end">x</a>`,
-		"[x](#top)":                       `<a href="#read/one/top">x</a>`,
-		"[x](../stage1_setnx/lock.go#L3)": `<a href="#source/stage1_setnx/lock.go">x</a>`,
-		"[x](../stage1_setnx/)":           `<a href="#source/stage1_setnx/lock.go">x</a>`,
-		"[*x*](../compare/)":              `<p><em>x</em> (in the repository: compare)</p>`,
-		"[x](missing.md)":                 `<p>x (in the repository: docs/missing.md)</p>`,
-		"[x](https://example.com/)":       `<a href="https://example.com/" target="_blank" rel="noreferrer">x</a>`,
-		"![x](img/plot.svg)":              `<img src="data:image/svg+xml;base64,PHN2Zy8+" alt="x">`,
-		"![x](img/missing.png)":           `<p>x (in the repository: docs/img/missing.png)</p>`,
-		"## `SET NX`, 看门狗?":               `<h2 id="read/one/set-nx-看门狗">`,
-		"## Twice\r\n## Twice":            `<h2 id="read/one/twice-1">`,
+		"[x](other.md)":                      `<a href="#read/other">x</a>`,
+		"[x](other.md#the-end)":              `<a href="#read/other/the-end">x</a>`,
+		"[x](#top)":                          `<a href="#read/one/top">x</a>`,
+		"[x](../../stage1_setnx/lock.go#L3)": `<a href="#source/stage1_setnx/lock.go">x</a>`,
+		"[x](../../stage1_setnx/)":           `<a href="#source/stage1_setnx/lock.go">x</a>`,
+		"[*x*](../../compare/)":              `<p><em>x</em> (in the repository: compare)</p>`,
+		"[x](missing.md)":                    `<p>x (in the repository: docs/1-lessons/missing.md)</p>`,
+		"[x](https://example.com/)":          `<a href="https://example.com/" target="_blank" rel="noreferrer">x</a>`,
+		"![x](img/plot.svg)":                 `<img src="data:image/svg+xml;base64,PHN2Zy8+" alt="x">`,
+		"![x](img/missing.png)":              `<p>x (in the repository: docs/1-lessons/img/missing.png)</p>`,
+		"## `SET NX`, 看门狗?":                  `<h2 id="read/one/set-nx-看门狗">`,
+		"## Twice\r\n## Twice":               `<h2 id="read/one/twice-1">`,
 	}
 	var lesson string
 	for markdown := range want {
@@ -60,7 +60,7 @@ func TestLinksAndImages(t *testing.T) {
 
 func TestADiagramWithoutDataIsAnError(t *testing.T) {
 	_, err := smallPage(t, map[string]string{"one.md": "```mermaid\npie\n```\n"})
-	assert.ErrorContains(t, err, "docs/one.md: the diagram has no comment")
+	assert.ErrorContains(t, err, "docs/1-lessons/one.md: the diagram has no comment")
 }
 
 func FuzzHighlightKeepsTheText(f *testing.F) {

@@ -95,7 +95,7 @@ func resolve(file string, target *url.URL) string {
 
 // addressOf returns where the page shows a file or a stage's folder, or "" if it cannot.
 func (p *page) addressOf(name, anchor string) string {
-	if _, err := fs.Stat(p.files, name); err == nil && path.Dir(name) == "docs" && path.Ext(name) == ".md" {
+	if _, err := fs.Stat(p.files, name); err == nil && path.Dir(path.Dir(name)) == "docs" && path.Ext(name) == ".md" {
 		return path.Join("#read", lessonName(name), anchor)
 	}
 	if path.Ext(name) != ".go" {

@@ -81,7 +81,7 @@ func smallPage(t *testing.T, docs map[string]string) (*page, error) {
 		files[name] = &fstest.MapFile{Data: text}
 	}
 	for name, text := range docs {
-		files["docs/"+name] = &fstest.MapFile{Data: []byte(text)}
+		files["docs/1-lessons/"+name] = &fstest.MapFile{Data: []byte(text)}
 	}
 	return assemble(t.Context(), files, []course.Lock{l}, nil)
 }

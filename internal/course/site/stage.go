@@ -48,7 +48,7 @@ func (p *page) addStage(lock course.Lock, found result) error {
 		s.Number = len(p.Data.Stages) + 1
 		s.Title = fmt.Sprint("stage ", s.Number)
 	}
-	if _, err := fs.Stat(p.files, "docs/"+lock.Name+".md"); err != nil {
+	if lessons, _ := fs.Glob(p.files, "docs/*/"+lock.Name+".md"); lessons == nil {
 		s.Lesson = "#source/" + lock.File
 	}
 	switch {

@@ -17,7 +17,7 @@ import (
 )
 
 // Schedule is a run as a list of choices, written like v1-2w-A-B-slowA-t-B.
-// docs/schedules.md describes the format. People store these strings, so what
+// docs/3-reference/schedules.md describes the format. People store these strings, so what
 // a version's words mean must never change.
 type Schedule struct {
 	Setup
@@ -254,7 +254,7 @@ func parseMove(word string, workers int) (world.Move, error) {
 	}
 	parts := workerWord.FindStringSubmatch(word)
 	if parts == nil || kindOf(parts[1], withWorker) < 0 {
-		return world.Move{}, errors.New("not a step; steps look like A, t, run, crashA, slowA, pauseA and expire, and docs/schedules.md has them all")
+		return world.Move{}, errors.New("not a step; steps look like A, t, run, crashA, slowA, pauseA and expire, and docs/3-reference/schedules.md has them all")
 	}
 	m := world.Move{Kind: world.Kind(kindOf(parts[1], withWorker)), Worker: int16(parts[2][0] - 'a')}
 	switch number, _ := strconv.Atoi(parts[3]); {

@@ -76,10 +76,10 @@ func (p Profile) Rules(setup Setup) *monitor.Rules {
 }
 
 // SentNothing is said of a lock that uses no Redis, or another than the simulated one.
-const SentNothing = "sent nothing through the client that it was given. A client of its own must dial with that one's Dialer, as docs/your-lock.md shows"
+const SentNothing = "sent nothing through the client that it was given. A client of its own must dial with that one's Dialer, as docs/3-reference/your-lock.md shows"
 
 // UseAScenario is the advice for code that is more than a lock.
-const UseAScenario = "A lock.Func must call its work; check code that may return early, as when the stock is sold out, as a simulator.Scenario (docs/scenarios.md)"
+const UseAScenario = "A lock.Func must call its work; check code that may return early, as when the stock is sold out, as a simulator.Scenario (docs/3-reference/scenarios.md)"
 
 const longestWait, mostRetries = 10 * time.Second, 1000
 

@@ -1,4 +1,4 @@
-// Package shop is the example of docs/scenarios.md.
+// Package shop is the example of docs/3-reference/scenarios.md.
 package shop
 
 import (
