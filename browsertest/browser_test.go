@@ -13,6 +13,7 @@ import (
 
 	"github.com/chromedp/cdproto/network"
 	"github.com/chromedp/chromedp"
+	"github.com/chromedp/chromedp/kb"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 )
@@ -89,11 +90,16 @@ func open(t *testing.T, address string) tab {
 	return b
 }
 
-func newTab(t *testing.T) tab {
+func needBrowser(t *testing.T) {
 	t.Helper()
 	if browser == nil {
 		t.Skip("needs Chromium: set LOCKLAB_INTEGRATION=1")
 	}
+}
+
+func newTab(t *testing.T) tab {
+	t.Helper()
+	needBrowser(t)
 	ctx, closeTab := chromedp.NewContext(browser)
 	require.NoError(t, chromedp.Do(ctx, chromedp.EmulateViewport(1366, 768)))
 	messages, requests := chromedp.Console(ctx), chromedp.Events(ctx, network.RequestWillBeSent)
@@ -165,6 +171,41 @@ func (b tab) click(selector string) {
 	})(`+shown(selector)+`)`)
 	b.do(chromedp.MouseClickXY(at[0], at[1]))
 	b.settle()
+}
+
+// Keys for press, besides the printable ones.
+const (
+	keyTab        = kb.Tab
+	keyEnter      = kb.Enter
+	keyArrowRight = kb.ArrowRight
+	keyArrowDown  = kb.ArrowDown
+)
+
+func (b tab) focus(selector string) {
+	b.t.Helper()
+	eval[bool](b, shown(selector)+".focus(), true")
+}
+
+// resize sets the size of the viewport, in CSS pixels.
+func (b tab) resize(width, height int) {
+	b.t.Helper()
+	b.do(chromedp.EmulateViewport(int64(width), int64(height)))
+	b.settle()
+}
+
+// back presses the browser's Back button, to an earlier address of the same page.
+func (b tab) back() {
+	b.t.Helper()
+	eval[bool](b, `new Promise(done => { addEventListener("popstate", () => done(true), {once: true}); history.back(); })`)
+	b.settle()
+}
+
+// screenshot writes what the viewport shows to a PNG file.
+func (b tab) screenshot(path string) {
+	b.t.Helper()
+	picture, err := chromedp.Run(b.ctx, chromedp.CaptureScreenshot())
+	require.NoError(b.t, err)
+	require.NoError(b.t, os.WriteFile(path, picture, 0o644))
 }
 
 func (b tab) press(keys string) {

@@ -14,9 +14,7 @@ import (
 // learnersPages returns the URL of the page for each mistake of the learner in cmd/locklab/testdata.
 func learnersPages(t *testing.T, mistakes ...string) map[string]string {
 	t.Helper()
-	if browser == nil {
-		t.Skip("needs Chromium: set LOCKLAB_INTEGRATION=1")
-	}
+	needBrowser(t)
 	clone := t.TempDir()
 	mine := filepath.Join(clone, "stage9_mine")
 	require.NoError(t, os.CopyFS(clone, os.DirFS("..")))

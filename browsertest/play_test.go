@@ -9,8 +9,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/chromedp/chromedp"
-	"github.com/chromedp/chromedp/kb"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 )
@@ -101,13 +99,13 @@ func TestKeyboardAlone(t *testing.T) {
 	tabTo := func(selector string) {
 		for tries := 0; !eval[bool](b, fmt.Sprintf("document.activeElement.matches(%q)", selector)); tries++ {
 			require.Less(t, tries, 12, selector)
-			b.press(kb.Tab)
+			b.press(keyTab)
 		}
 	}
 	b.press("a")
 	tabTo(`[data-step="crashA"]`)
-	b.press(kb.Enter)
-	b.press(kb.Enter)
+	b.press(keyEnter)
+	b.press(keyEnter)
 	assert.Contains(t, b.text(part("status")), "no fault left")
 	b.press("bh")
 	assert.Contains(t, b.text("#hint"), "you can win in 1 step.")
@@ -143,7 +141,7 @@ func TestPastedRunsOpen(t *testing.T) {
 		b.click(part("restart"))
 		b.click(part("pasted"))
 		eval[bool](b, fmt.Sprintf(`document.execCommand("insertText", false, %q)`, text))
-		b.press(kb.Enter)
+		b.press(keyEnter)
 	}
 	for _, text := range []string{
 		"v1-2w-A-slowA",
@@ -206,10 +204,8 @@ func TestScreenshot(t *testing.T) {
 		t.Skip("set LOCKLAB_SCREENSHOT=../docs/img/playground.png to redraw it")
 	}
 	b := newTab(t)
-	b.do(chromedp.EmulateViewport(1400, 782))
+	b.resize(1400, 782)
 	b.load(page.URL + "#play/stage4/v1-2w-A-A-A-expire-B")
 	eval[int](b, `document.getAnimations().map(a => a.finish()).length`)
-	picture, err := chromedp.Run(b.ctx, chromedp.CaptureScreenshot())
-	require.NoError(t, err)
-	require.NoError(t, os.WriteFile(file, picture, 0o644))
+	b.screenshot(file)
 }

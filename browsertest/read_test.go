@@ -4,8 +4,6 @@ import (
 	"fmt"
 	"testing"
 
-	"github.com/chromedp/chromedp"
-	"github.com/chromedp/chromedp/kb"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 )
@@ -30,7 +28,7 @@ func TestTheMatrixIsTheCommandsAndOpensItsFailures(t *testing.T) {
 	b.click(`a[href="#story/stage2/crash/deadlock"]`)
 	assert.Contains(t, b.text(part("status")), "Step 1 of")
 	assert.Contains(t, b.text(part("lock")), "no TTL")
-	b.press(kb.ArrowRight)
+	b.press(keyArrowRight)
 	assert.Contains(t, b.text(part("status")), "Step 2 of")
 	b.click(part("end"))
 	assert.Contains(t, b.text(part("status")), "✗ deadlock")
@@ -50,8 +48,8 @@ func TestALessonDrawsItsDiagramsAndLinksOn(t *testing.T) {
 
 func TestAnyTwoStagesCompare(t *testing.T) {
 	b := open(t, "#compare/stage2/stage4")
-	b.do(chromedp.Focus("#compare-view label:last-child select"))
-	b.press(kb.ArrowDown)
+	b.focus("#compare-view label:last-child select")
+	b.press(keyArrowDown)
 	assert.Equal(t, "#compare/stage2/stage5", eval[string](b, "location.hash"))
 	changed := func(class string) string {
 		return eval[string](b, `[...document.querySelectorAll(".diff .`+class+`")].map(row => row.innerText).join()`)
@@ -62,7 +60,7 @@ func TestAnyTwoStagesCompare(t *testing.T) {
 
 func TestEveryLinkOpensAndFitsAPhone(t *testing.T) {
 	b := newTab(t)
-	b.do(chromedp.EmulateViewport(360, 740))
+	b.resize(360, 740)
 	b.load(page.URL)
 	result := eval[struct {
 		Visited int

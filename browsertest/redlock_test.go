@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"testing"
 
-	"github.com/chromedp/chromedp"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 )
@@ -15,9 +14,9 @@ func (b tab) texts(selector string) []string {
 }
 
 func TestRedlockBreaksWithoutTouchingAWorker(t *testing.T) {
-	for _, width := range []int64{1280, 375} {
+	for _, width := range []int{1280, 375} {
 		b := newTab(t)
-		b.do(chromedp.EmulateViewport(width, 800))
+		b.resize(width, 800)
 		b.load(page.URL)
 		b.click(`[data-stage="redlock"]`)
 		assert.Contains(t, b.text("h1"), "Break Redlock without touching a worker")
