@@ -28,7 +28,7 @@ type Mutex interface {
 }
 
 // The errors of a Func, for use with errors.Is. The first two speak of that call
-// alone, never of a lock that its work took.
+// alone, never of a lock that its work acquired.
 var (
 	// ErrNotAcquired means that the work did not run. It wraps the reason.
 	ErrNotAcquired = errors.New("lock not acquired")
@@ -38,7 +38,7 @@ var (
 	ErrInvalidTTL = errors.New("lock TTL must be at least 1ms")
 )
 
-// RetryInterval is the time between two tries for a lock that is taken.
+// RetryInterval is the time between two tries for a lock that another holds.
 const RetryInterval = 100 * time.Millisecond
 
 // New makes a Func that asks newMutex for a fresh Mutex on every call.
@@ -49,8 +49,8 @@ func New(ttl time.Duration, newMutex func(key string) Mutex) Func {
 			return fmt.Errorf("%w: %q: %w, got %v", ErrNotAcquired, key, ErrInvalidTTL, ttl)
 		}
 		mutex := newMutex(key)
-		taken, waitErr := wait(ctx, mutex)
-		if taken {
+		acquired, waitErr := wait(ctx, mutex)
+		if acquired {
 			// Deferred, so that it runs after a panic. Detached from ctx, because
 			// go-redis sends nothing on a cancelled context.
 			defer func() {
@@ -68,11 +68,11 @@ func New(ttl time.Duration, newMutex func(key string) Mutex) Func {
 	}
 }
 
-// wait tries until the lock is taken, Redis fails or ctx ends.
-func wait(ctx context.Context, mutex Mutex) (taken bool, err error) {
+// wait tries until the lock is acquired, Redis fails or ctx ends.
+func wait(ctx context.Context, mutex Mutex) (acquired bool, err error) {
 	for ctx.Err() == nil {
-		if taken, err = mutex.TryLock(ctx); taken || err != nil {
-			return taken, err
+		if acquired, err = mutex.TryLock(ctx); acquired || err != nil {
+			return acquired, err
 		}
 		select {
 		case <-ctx.Done():

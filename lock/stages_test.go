@@ -64,7 +64,7 @@ func testStages(t *testing.T, rdb *redis.Client) {
 			assert.Zero(t, rdb.Exists(t.Context(), t.Name()).Val())
 		})
 
-		t.Run(stage.name+" leaves a taken lock alone", func(t *testing.T) {
+		t.Run(stage.name+" leaves a held lock alone", func(t *testing.T) {
 			require.NoError(t, rdb.Set(t.Context(), t.Name(), "another", 0).Err())
 			ctx, cancel := context.WithTimeout(t.Context(), 20*time.Millisecond)
 			defer cancel()

@@ -1,6 +1,6 @@
-// Package stage1_setnx takes the lock with SETNX and releases it with DEL.
+// Package stage1_setnx acquires the lock with SETNX and releases it with DEL.
 //
-// Mends: two servers no longer work at once.
+// Fixes: two servers no longer work at once.
 // Flawed on purpose: a holder that crashes leaves the key for ever.
 package stage1_setnx
 

@@ -7,7 +7,7 @@ import (
 	"example.com/locklab/simulator"
 )
 
-func TestTakesWithSETNXAndReleasesWithDEL(t *testing.T) {
+func TestAcquiresWithSETNXAndReleasesWithDEL(t *testing.T) {
 	lessontest.Sends(t, New, "SETNX lock 111", "DEL lock")
 }
 

@@ -1,6 +1,6 @@
 // Package stage2_expire gives the key a TTL, with a second command.
 //
-// Mends: a crash during the work no longer blocks the others for ever.
+// Fixes: a crash during the work no longer blocks the others for ever.
 // Flawed on purpose: a crash between the two commands still does.
 package stage2_expire
 
@@ -26,11 +26,11 @@ type mutex struct {
 }
 
 func (m mutex) TryLock(ctx context.Context) (bool, error) {
-	taken, err := m.rdb.Do(ctx, "SETNX", m.key, m.token).Bool()
-	if !taken {
+	acquired, err := m.rdb.Do(ctx, "SETNX", m.key, m.token).Bool()
+	if !acquired {
 		return false, err
 	}
-	// Until this arrives, the key has no TTL.
+	// The key is ours, so give it its TTL.
 	return true, m.rdb.PExpire(ctx, m.key, m.ttl).Err()
 }
 

@@ -13,7 +13,7 @@ func TestSetsTheTTLWithASecondCommand(t *testing.T) {
 
 // A dies in the middle of its work, which was the end of stage 1.
 // Now the key expires, and B gets its turn.
-func TestCrashDuringTheWorkIsMended(t *testing.T) {
+func TestCrashDuringTheWorkIsFixed(t *testing.T) {
 	lessontest.Survives(t, New, "v1-2w-A-A-crashA-run")
 }
 

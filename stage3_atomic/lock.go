@@ -1,6 +1,6 @@
 // Package stage3_atomic sets the key and its TTL in one command.
 //
-// Mends: no crash can leave a key without a TTL.
+// Fixes: no crash can leave a key without a TTL.
 // Flawed on purpose: a holder that outlasts its TTL deletes the next one's lock.
 package stage3_atomic
 

@@ -12,7 +12,7 @@ func TestSetsKeyAndTTLInOneCommand(t *testing.T) {
 }
 
 // Wherever a worker dies, it leaves no key or a key that expires.
-func TestCrashIsMended(t *testing.T) {
+func TestCrashIsFixed(t *testing.T) {
 	lessontest.Prevents(t, New, simulator.Crash)
 }
 

@@ -1,6 +1,6 @@
 // Package stage4_uuid signs the key with a UUID and checks it before the DEL.
 //
-// Mends: slow work no longer ends by deleting the next holder's lock.
+// Fixes: slow work no longer ends by deleting the next holder's lock.
 // Flawed on purpose: the lock can change hands between the GET and the DEL.
 package stage4_uuid
 
@@ -40,7 +40,7 @@ func (m mutex) Unlock(ctx context.Context) error {
 	if holder != m.token {
 		return lock.ErrLost
 	}
-	// The key was ours a moment ago. It may not be now.
+	// The token is ours, so delete the key.
 	deleted, err := m.rdb.Del(ctx, m.key).Result()
 	if err == nil && deleted == 0 {
 		return lock.ErrLost

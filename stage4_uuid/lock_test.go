@@ -12,7 +12,7 @@ func TestSignsTheKeyAndLooksBeforeDeleting(t *testing.T) {
 }
 
 // A slow holder finds another's token in the key, and leaves it alone.
-func TestSlowHolderIsMended(t *testing.T) {
+func TestSlowHolderIsFixed(t *testing.T) {
 	lessontest.Prevents(t, New, simulator.Slow, simulator.ForeignUnlock)
 }
 

@@ -1,6 +1,6 @@
 // Package stage5_lua compares and deletes in one Lua script.
 //
-// Mends: a release never deletes another holder's lock.
+// Fixes: a release never deletes another holder's lock.
 // Still open: when a TTL runs out during the work, two holders overlap.
 package stage5_lua
 

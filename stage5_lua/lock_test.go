@@ -17,7 +17,7 @@ func TestReleasesWithOneScript(t *testing.T) {
 	lessontest.Sends(t, New, "SET lock A PX 300 NX", "EVAL script lock A")
 }
 
-// Taking is one step and releasing is one step, so no fault finds a gap.
+// Acquiring is one step and releasing is one step, so no fault finds a gap.
 func TestNoDeadlockAndNoForeignUnlock(t *testing.T) {
 	for _, fault := range simulator.FaultsFor(1) {
 		lessontest.Prevents(t, New, fault, simulator.Deadlock, simulator.ForeignUnlock)
@@ -25,7 +25,7 @@ func TestNoDeadlockAndNoForeignUnlock(t *testing.T) {
 }
 
 // But nothing stops a holder whose TTL has run out. It works on beside the next
-// one, and the shop oversells. Stages 6 and 7 take this up.
+// one, and the shop oversells. Stages 6 and 7 deal with this.
 func TestSlowHolderStillOverlaps(t *testing.T) {
 	lessontest.Breaks(t, New, simulator.Slow, simulator.Overlap)
 	lessontest.Breaks(t, New, simulator.Slow, simulator.LostUpdate)
@@ -38,8 +38,8 @@ func TestLostReplyStalls(t *testing.T) {
 }
 
 // A caller whose deadline passes during SET NX cannot know whether Redis ran it.
-// This stage sends no release then, so the key stays for its TTL. Stage 6 mends that.
-func TestTimedOutTakeLeavesItsKey(t *testing.T) {
+// This stage sends no release then, so the key stays for its TTL. Stage 6 fixes that.
+func TestTimedOutAcquireLeavesItsKey(t *testing.T) {
 	lessontest.SkipIfStrict(t)
 	flakyredis.Test(t, func(t *testing.T, server *flakyredis.Server) {
 		rdb := server.NewClientWith(redis.Options{ContextTimeoutEnabled: true})

@@ -1,4 +1,4 @@
-// Package stage9_mine is yours. It starts as a copy of stage 5: break it, mend it,
+// Package stage9_mine is yours. It starts as a copy of stage 5: break it, fix it,
 // or write another lock. Keep New, add any files, and see what you have made:
 //
 //	go run ./cmd/locklab explore mine

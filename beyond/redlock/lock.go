@@ -1,7 +1,7 @@
 // Package redlock takes one key on several independent servers, as Redis's page
 // "Distributed Locks with Redis" describes. A majority of them makes the lock.
 //
-// Mends: the lock outlives a minority of servers that are down.
+// Fixes: the lock outlives a minority of servers that are down.
 // Still open: slow work and pauses, as in stage 5. And one server whose clock
 // jumps, or that restarts empty, can grant the key twice.
 package redlock

@@ -5,7 +5,7 @@
 // Redis confirms none for a whole TTL, the work's context is cancelled, and its
 // context.Cause wraps lock.ErrLost. The loop is in beyond/internal/watchdog.
 //
-// Mends: slow work keeps its lock, so the TTL only has to outlast a pause.
+// Fixes: slow work keeps its lock, so the TTL only has to outlast a pause.
 // A take that fails or times out is released too, in case Redis ran it.
 // Still open: a paused process pauses its watchdog too. It wakes up inside the
 // work, beside the next holder, and writes before it hears of the loss.

@@ -9,7 +9,7 @@
 // run twice. The take knows its own token, and the release leaves a receipt.
 // The counter and the receipts are in beyond/internal/fencing.
 //
-// Mends: a holder that lost its lock cannot oversell; a lost reply stalls nobody.
+// Fixes: a holder that lost its lock cannot oversell; a lost reply stalls nobody.
 // Still open: two holders can overlap, and waiters poll, so some wait very long.
 package stage7_fencing
 

@@ -10,7 +10,7 @@
 // A waiter rides out a Redis outage for as long as its place lasts.
 // The scripts are in scripts.go, and the subscription is in inbox.go.
 //
-// Mends: no waiter starves, and the lock does not stand idle between two polls.
+// Fixes: no waiter starves, and the lock does not stand idle between two polls.
 // Still open: two holders can overlap, so the resource must check lock.Fence.
 // A waiter that dies can hold up the line, as a holder that dies does.
 package stage8_queue

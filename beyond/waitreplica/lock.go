@@ -1,6 +1,6 @@
 // Package waitreplica is stage 5, but the work starts only once a replica has the key.
 //
-// Mends: a failover to that replica keeps the lock.
+// Fixes: a failover to that replica keeps the lock.
 // Still open: a failover to another replica, and a TTL that runs out during the work.
 package waitreplica
 
