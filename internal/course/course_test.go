@@ -84,3 +84,19 @@ func TestReadSourceNeedsNoDiskForTheCourse(t *testing.T) {
 	_, err = course.ReadSource(simulator.Source{Package: "example.org/theirs/stage4_uuid", File: "theirs/stage4_uuid/lock.go"})
 	assert.ErrorIs(t, err, fs.ErrNotExist)
 }
+
+func TestEveryFileOfALockIsPaired(t *testing.T) {
+	pairs := func(left, right string) []course.FilePair {
+		l, err := course.Find(left)
+		require.NoError(t, err)
+		r, err := course.Find(right)
+		require.NoError(t, err)
+		return course.PairFiles(l, r)
+	}
+	const queue = "beyond/stage8_queue/"
+	assert.Equal(t, []course.FilePair{
+		{Left: "beyond/pitfalls/zero_ttl.go", Right: queue + "lock.go"}, {Right: queue + "inbox.go"}, {Right: queue + "scripts.go"},
+	}, pairs("zero-ttl", "stage8"))
+	assert.Equal(t, course.FilePair{Left: queue + "inbox.go"}, pairs("stage8", "stage7")[1])
+	assert.Equal(t, course.FilePair{Left: queue + "scripts.go", Right: queue + "scripts.go"}, pairs("stage8", "stage8")[2])
+}

@@ -5,6 +5,7 @@ import (
 	"maps"
 	"os"
 	"path"
+	"slices"
 	"strings"
 
 	"example.com/locklab"
@@ -15,6 +16,40 @@ import (
 func (l Lock) Source() (string, error) {
 	text, err := locklab.Files.ReadFile(l.File)
 	return string(text), err
+}
+
+// Files returns the paths in locklab.Files of the lock's code, with File first. A stage has
+// its folder to itself. Any other lock may share one with its variants, and has just File.
+func (l Lock) Files() []string {
+	files := []string{l.File}
+	if l.IsStage() {
+		for _, name := range slices.Sorted(maps.Keys(code(locklab.Files, l.Folder()))) {
+			if file := path.Join(l.Folder(), name); file != l.File {
+				files = append(files, file)
+			}
+		}
+	}
+	return files
+}
+
+// FilePair is two files to show side by side. One is empty if its lock has no such file.
+type FilePair struct{ Left, Right string }
+
+// PairFiles pairs all the files of two locks: the main ones first, and then the others by name.
+func PairFiles(left, right Lock) []FilePair {
+	pairs, unpaired := []FilePair{{left.File, right.File}}, right.Files()[1:]
+	for _, file := range left.Files()[1:] {
+		pair := FilePair{Left: file}
+		if at := slices.Index(unpaired, right.Folder()+strings.TrimPrefix(file, left.Folder())); at >= 0 {
+			pair.Right = unpaired[at]
+			unpaired = slices.Delete(unpaired, at, at+1)
+		}
+		pairs = append(pairs, pair)
+	}
+	for _, file := range unpaired {
+		pairs = append(pairs, FilePair{Right: file})
+	}
+	return pairs
 }
 
 // BuiltFrom tells whether a folder on disk has the code that the binary has for the lock's package.
