@@ -3,7 +3,6 @@ package cli
 import (
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 	"unicode"
@@ -71,25 +70,6 @@ func (f *boundsFlags) bounds(defaultFaults []simulator.Fault) (b simulator.Bound
 	return b, refuseZeroTTL(b.TTL)
 }
 
-// given returns the bounds that the user set, other than faults, to repeat in a suggested command.
-func (f *boundsFlags) given() (args []string) {
-	for _, name := range []string{"workers", "servers", "max-faults", "ttl", "work", "arrival", "longest-fault", "layout", "max-reorders"} {
-		if flag := f.set.Lookup(name); flag.Changed {
-			args = append(args, "--"+name, flag.Value.String())
-		}
-	}
-	return args
-}
-
-// all returns the flags that give another search the same bounds.
-func (f *boundsFlags) all() []string {
-	args := append(f.given(), "--memory-mb", strconv.Itoa(f.MemoryMB))
-	for _, list := range f.faults.lists {
-		args = append(args, "--faults", list)
-	}
-	return args
-}
-
 func addServersFlag(cmd *cobra.Command, servers *int) {
 	cmd.Flags().IntVar(servers, "servers", 0, fmt.Sprintf("independent servers of redlock, up to %d (default 3)", simulator.ServerLimit))
 }
@@ -105,23 +85,31 @@ func refuseZeroTTL(ttl time.Duration) error {
 	return nil
 }
 
-// faultsFlag holds each use of --faults.
-type faultsFlag struct{ lists []string }
+// faultsFlag holds the names from each use of --faults.
+type faultsFlag struct{ names []string }
+
+func (f *faultsFlag) Type() string   { return "list" }
+func (f *faultsFlag) String() string { return strings.Join(f.names, ",") }
+
+func (f *faultsFlag) Set(list string) error {
+	f.names = append(f.names, splitList(list)...)
+	return nil
+}
 
 func addFaultsFlag(cmd *cobra.Command, byDefault string) *faultsFlag {
 	f := &faultsFlag{}
-	cmd.Flags().StringArrayVar(&f.lists, "faults", nil, "a `list` such as crash,slow, or basic, or all\n(default "+byDefault+")")
+	cmd.Flags().Var(f, "faults", "a `list` such as crash,slow, or basic, or all\n(default "+byDefault+")")
 	completeFlag(cmd, "faults", completeFaults)
 	return f
 }
 
 // or returns the faults that the user chose, or else the default.
 func (f *faultsFlag) or(byDefault []simulator.Fault) ([]simulator.Fault, error) {
-	if f.lists == nil {
+	if f.names == nil {
 		return byDefault, nil
 	}
-	faults, err := parseFaults(strings.Join(f.lists, ","))
-	if slices.Contains(byDefault, simulator.Down) || strings.Contains(strings.ToLower(strings.Join(f.lists, ",")), string(simulator.Down)) {
+	faults, err := parseFaults(f.String())
+	if slices.Contains(byDefault, simulator.Down) || strings.Contains(strings.ToLower(f.String()), string(simulator.Down)) {
 		return faults, err
 	}
 	// For a lock on one server, "all" leaves it out.
@@ -133,13 +121,18 @@ func withNone(faults []simulator.Fault) []simulator.Fault {
 	return append([]simulator.Fault{simulator.None}, faults...)
 }
 
-func parseFaults(list string) ([]simulator.Fault, error) {
+// splitList gives an empty list one empty name, so that it is refused as an unknown one.
+func splitList(list string) []string {
 	names := strings.FieldsFunc(list, func(r rune) bool { return r == ',' || r == '，' || unicode.IsSpace(r) })
 	if len(names) == 0 {
-		names = []string{""}
+		return []string{""}
 	}
+	return names
+}
+
+func parseFaults(list string) ([]simulator.Fault, error) {
 	var faults []simulator.Fault
-	for _, name := range names {
+	for _, name := range splitList(list) {
 		switch name = strings.ReplaceAll(name, "_", "-"); strings.ToLower(name) {
 		case "basic":
 			faults = append(faults, withNone(simulator.BasicFaults())...)

@@ -35,6 +35,7 @@ type app struct {
 	style          screen.Style
 	json           bool
 	args           []string
+	running        *cobra.Command
 	warnings       []string
 
 	mine    course.Lock

@@ -70,7 +70,7 @@ func (a *app) matrixCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		m, err := a.searchMatrix(cmd.Context(), locks, bounds, flags.all()...)
+		m, err := a.searchMatrix(cmd.Context(), locks, bounds)
 		if err != nil {
 			return err
 		}
@@ -78,15 +78,14 @@ func (a *app) matrixCommand() *cobra.Command {
 			a.warnOfMine("It cannot be judged: " + m.LeftOut)
 		}
 		return a.print(m, func() string {
-			return sections(a.matrixTable(m), a.matrixLegend(m), a.matrixBounds(m), a.suggestCell(m, flags))
+			return sections(a.matrixTable(m), a.matrixLegend(m), a.matrixBounds(m), a.suggestCell(m))
 		})
 	}
 	return cmd
 }
 
 // searchMatrix leaves out the learner's lock if that would cost the others their rows.
-// The flags repeat the bounds, for its trial.
-func (a *app) searchMatrix(ctx context.Context, locks []course.Lock, bounds simulator.Bounds, flags ...string) (matrix, error) {
+func (a *app) searchMatrix(ctx context.Context, locks []course.Lock, bounds simulator.Bounds) (matrix, error) {
 	var finished atomic.Int64
 	defer a.showProgress(func() string {
 		return fmt.Sprintf("Searching: %d of %s done", finished.Load(), screen.Count(len(locks), "lock"))
@@ -101,7 +100,7 @@ func (a *app) searchMatrix(ctx context.Context, locks []course.Lock, bounds simu
 				rows[i], errs[i] = searchRow(ctx, l, bounds)
 				return errs[i]
 			}
-			if errs[i] = a.tryApart(ctx, flags...); errs[i] == nil {
+			if errs[i] = a.tryApart(ctx); errs[i] == nil {
 				rows[i], errs[i] = searchRow(ctx, l, bounds)
 			}
 			return nil
@@ -137,10 +136,13 @@ func searchRow(ctx context.Context, l course.Lock, bounds simulator.Bounds) (row
 }
 
 // suggestCell gives the command that tells the story of the last cell in which something broke.
-func (a *app) suggestCell(m matrix, flags *boundsFlags) string {
+func (a *app) suggestCell(m matrix) string {
 	for _, c := range slices.Backward(m.Cells) {
 		if len(c.Broken) > 0 {
-			return a.suggest("Any cell's story, such as:", append([]string{"explore", c.Lock, "--faults", string(c.Fault)}, flags.given()...)...)
+			if c.Bounds.Servers == 0 {
+				a.forget("servers")
+			}
+			return a.suggest("Any cell's story, such as:", "explore", c.Lock, "--faults", string(c.Fault))
 		}
 	}
 	return ""

@@ -27,7 +27,8 @@ With no arguments it shows which fault breaks which of the five stages.`,
 		Example: `  locklab                      # which fault breaks which stage
   locklab explore stage4       # how stage 4 breaks, step by step
   locklab diff stage4 stage5   # what stage 5 changes`,
-		Args: a.refuseUnknownCommand,
+		Args:             a.refuseUnknownCommand,
+		PersistentPreRun: func(cmd *cobra.Command, _ []string) { a.running = cmd },
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			bounds := defaultBounds()
 			bounds.Faults = withNone(simulator.BasicFaults())

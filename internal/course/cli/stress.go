@@ -47,11 +47,14 @@ once on an empty Redis, and each takes the lock once. The same seed gives the sa
 		if l.Servers > 1 {
 			usual = append(usual, simulator.Down)
 		}
-		load.Faults, err = faults.or(usual)
 		if load.Work > 0 && !flags.Changed("faults") {
 			// A pause or an expiry outlasts any TTL, and would hide what the TTL changes.
-			load.Faults = []simulator.Fault{simulator.Crash}
+			_ = flags.Set("faults", string(simulator.Crash)) // any list is accepted
 		}
+		if load.Workers > simulator.WorkerLimit {
+			a.forget("workers")
+		}
+		load.Faults, err = faults.or(usual)
 		if err = cmp.Or(err, refuseZeroTTL(load.TTL)); err != nil {
 			return err
 		}

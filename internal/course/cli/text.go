@@ -30,26 +30,6 @@ func (a *app) heading(title string) string {
 
 func titleOf(l course.Lock) string { return l.Name + ": " + l.Idea }
 
-// suggest shows a command to copy. One too long for the screen is continued as a shell expects.
-func (a *app) suggest(why string, args ...string) string {
-	const indent, continued = "  ", ` \`
-	command := "locklab " + strings.Join(args, " ")
-	if len(why)+len(" ")+len(command) <= screen.Width {
-		return why + " " + a.style.Paint(screen.Command, command) + "\n"
-	}
-	text := why + "\n"
-	for len(indent)+len(command) > screen.Width {
-		fits := command[:screen.Width-len(indent)-len(continued)]
-		end := len(fits)
-		for end > 1 && fits[end-1] != ' ' && (fits[end-1] != '-' || fits[end-2] == '-' || fits[end-2] == ' ') {
-			end-- // to a space, or to a dash inside a schedule, which replay puts together again
-		}
-		text += indent + a.style.Paint(screen.Command, strings.TrimSpace(command[:end])+continued) + "\n"
-		command = command[end:]
-	}
-	return text + indent + a.style.Paint(screen.Command, command) + "\n"
-}
-
 // columns lines up rows of cells, which may be painted.
 func columns(rows [][]string, gap int) string {
 	var widths []int

@@ -15,13 +15,13 @@ const trialLimit = 30 * time.Second
 
 // tryApart runs "matrix mine" in a copy of this program, and returns why that failed.
 // A panic on a lock's own goroutine, or an os.Exit, would otherwise end this process too.
-func (a *app) tryApart(ctx context.Context, flags ...string) error {
+func (a *app) tryApart(ctx context.Context) error {
 	if a.program == "" {
 		return nil
 	}
 	limited, cancel := context.WithTimeout(ctx, trialLimit)
 	defer cancel()
-	trial := exec.CommandContext(limited, a.program, append([]string{"matrix", a.mine.Name}, flags...)...)
+	trial := exec.CommandContext(limited, a.program, a.withGivenFlags("matrix", a.mine.Name)...)
 	var stderr strings.Builder
 	trial.Stderr = &stderr
 	result, err := trial.Output()
@@ -40,7 +40,8 @@ func (a *app) tryApart(ctx context.Context, flags ...string) error {
 
 // warnOfMine says why a result has less of the learner's lock than of the others.
 func (a *app) warnOfMine(problem string) {
-	a.warn(fmt.Sprintf("%s/ has a problem. %s\nTo look at it alone: go run ./cmd/locklab explore %s", a.mine.Folder(), problem, a.mine.Name))
+	a.warn(fmt.Sprintf("%s/ has a problem. %s\nTo look at it alone: go run ./cmd/locklab %s",
+		a.mine.Folder(), problem, strings.Join(a.withGivenFlags("explore", a.mine.Name), " ")))
 }
 
 var (
