@@ -63,7 +63,7 @@ func lockState(keys []simulator.Key) string {
 	if at < 0 {
 		return "free"
 	}
-	state := "taken"
+	state := "held"
 	if keys[at].Owner != "" {
 		state = keys[at].Owner + "'s lock"
 	}

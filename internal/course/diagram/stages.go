@@ -54,14 +54,14 @@ var flows = map[string][]Step{
 		done,
 	},
 	"stage7": {
-		{Text: "one script: take the lock and a rising number", New: true, Exit: poll},
+		{Text: "one script: acquire the lock and a rising number", New: true, Exit: poll},
 		{Text: "do the work, with the watchdog", Exit: &Exit{"the whole process pauses", "a second holder starts work", Flaw}},
 		{Text: "show the number with each read and write", New: true, Exit: &Exit{"the stock has seen a higher one", "the stock refuses", Stop}},
 		{Text: "one script: compare, DEL, leave a receipt", New: true, Exit: notOurs},
 		done,
 	},
 	"stage8": {
-		{Text: "one script: take the lock, or join the line", New: true, Exit: &Exit{"in line, no hand-off yet", "listen; in time, ask again", Retry}},
+		{Text: "one script: acquire the lock, or join the line", New: true, Exit: &Exit{"in line, no hand-off yet", "listen; in time, ask again", Retry}},
 		{Text: "do the work, with the watchdog and the number", Exit: &Exit{"the whole process pauses", "a second holder starts work", Flaw}},
 		{Text: "one script: compare, then hand the lock to the first in line", New: true, Exit: &Exit{"nobody waits", "DEL lock", Stop}},
 		done,

@@ -59,12 +59,12 @@ func (*generator) lineup(_ context.Context, locks []string) (string, error) {
 	var rows string
 	for i, name := range locks {
 		before := locks[max(0, i-1)]
-		_, take, takeErr := change(before, name, "TryLock")
+		_, acquire, acquireErr := change(before, name, "TryLock")
 		_, release, releaseErr := change(before, name, "release", "Unlock") // the script, if it has one
-		if err := cmp.Or(takeErr, releaseErr, take.missing); err != nil {
+		if err := cmp.Or(acquireErr, releaseErr, acquire.missing); err != nil {
 			return "", err
 		}
-		rows += codeRow(name+": take", name+": release", withoutGaps(take.code), withoutGaps(release.code))
+		rows += codeRow(name+": acquire", name+": release", withoutGaps(acquire.code), withoutGaps(release.code))
 	}
 	return codeTable(rows), nil
 }
@@ -88,10 +88,10 @@ func marked(line align.Line, changed bool, mark string) string {
 func codeTable(rows string) string { return "<table>\n" + rows + "</table>\n\n" }
 
 // codeRow uses diff fences because GitHub colours them, and allows no styles.
+// Each title is in its listing's cell, so that a phone can stack the cells.
 func codeRow(leftTitle, rightTitle, left, right string) string {
-	const cell = "<td valign=\"top\">\n\n%s\n</td>"
-	return fmt.Sprintf("<tr><th>%s</th><th>%s</th></tr>\n<tr>"+cell+cell+"</tr>\n",
-		leftTitle, rightTitle, fence("diff", left), fence("diff", right))
+	const cell = "<td valign=\"top\"><b>%s</b>\n\n%s\n</td>"
+	return fmt.Sprintf("<tr>"+cell+cell+"</tr>\n", leftTitle, fence("diff", left), rightTitle, fence("diff", right))
 }
 
 // wrap breaks a line of Go, so that two columns fit a page on GitHub.

@@ -10,8 +10,8 @@
 //	run locklab ARG…             what the command prints
 //	matrix ARG…                  what "locklab matrix ARG…" finds, as a table
 //	beside LOCK LOCK DECL…       declarations of two locks, with the change marked
-//	lineup LOCK…                 each lock's take and release, with each change marked
-//	commands LOCK…               what each lock sends to take and to release
+//	lineup LOCK…                 each lock's acquire and release, with each change marked
+//	commands LOCK…               what each lock sends to acquire and to release
 //	flowchart LOCK               a stage's flowchart
 //	sequence LOCK SCHEDULE       a run, as a sequence diagram
 //	against LOCK SCHEDULE OTHER  the same story on another lock

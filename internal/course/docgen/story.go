@@ -46,24 +46,22 @@ func (g *generator) against(ctx context.Context, args []string) (string, error) 
 }
 
 func (*generator) commands(ctx context.Context, names []string) (string, error) {
-	rows := [][]string{{""}, {"take"}, {"release"}}
+	rows := [][]string{{"", "acquire", "release"}}
 	for _, name := range names {
 		lock, err := course.Find(name)
 		if err != nil {
 			return "", err
 		}
-		take, release, err := sentAlone(ctx, lock)
+		acquire, release, err := sentAlone(ctx, lock)
 		if err != nil {
 			return "", err
 		}
-		for i, cell := range []string{lock.Name, strings.Join(take, ", then "), strings.Join(release, ", then ")} {
-			rows[i] = append(rows[i], cell)
-		}
+		rows = append(rows, []string{lock.Name, strings.Join(acquire, "<br>"), strings.Join(release, "<br>")})
 	}
 	return table(rows), nil
 }
 
-func sentAlone(ctx context.Context, lock course.Lock) (take, release []string, err error) {
+func sentAlone(ctx context.Context, lock course.Lock) (acquire, release []string, err error) {
 	if err := course.NeedLocks("this block", lock); err != nil {
 		return nil, nil, err
 	}
@@ -71,7 +69,7 @@ func sentAlone(ctx context.Context, lock course.Lock) (take, release []string, e
 	if err != nil {
 		return nil, nil, err
 	}
-	sent := &take
+	sent := &acquire
 	// One worker and no faults make a graph of one path.
 	for node := graph.Nodes[0]; len(node.Edges) > 0; node = graph.Nodes[node.Edges[0].To] {
 		for _, event := range node.Edges[0].Events {
@@ -83,5 +81,5 @@ func sentAlone(ctx context.Context, lock course.Lock) (take, release []string, e
 			}
 		}
 	}
-	return take, release, nil
+	return acquire, release, nil
 }

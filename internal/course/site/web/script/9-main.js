@@ -1,4 +1,4 @@
-// Addresses, shortcuts and the theme. What follows # names a view and its arguments.
+// Addresses, shortcuts, the theme and the size of text. What follows # names a view and its arguments.
 
 const views = new Map([
   ["play", { open: openPlay, tab: "play" }],
@@ -84,6 +84,15 @@ find("#theme").addEventListener("click", () => {
   setTheme(now === "dark" ? "light" : "dark");
 });
 if (memory.get("theme")) setTheme(memory.get("theme"));
+
+function setTextSize(size) {
+  document.documentElement.dataset.text = size;
+  find("#large").setAttribute("aria-pressed", size === "large");
+  memory.set("text", size);
+}
+
+find("#large").addEventListener("click", () => setTextSize(memory.get("text") === "large" ? "usual" : "large"));
+if (memory.get("text")) setTextSize(memory.get("text"));
 
 addEventListener("hashchange", route);
 route();
