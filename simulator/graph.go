@@ -84,8 +84,9 @@ func chart(m *model.Model, b Bounds) (Graph, error) {
 	}
 	g := Graph{Start: model.Schedule{Setup: setup}.String(), Bounds: b.withCaps(m.Profile)}
 	states, index, next := []*model.State{start}, map[string]int{}, new(model.State)
+	fences := []story.Fences{nil} // on the way to each state
 	for n := 0; n < len(states); n++ {
-		node := nodeOf(states[n])
+		node := nodeOf(m.Profile, states[n], fences[n])
 		told := story.Continue(m.Profile, states[n])
 		fresh := *told
 		for _, choice := range playable(states[n], b) {
@@ -93,9 +94,10 @@ func chart(m *model.Model, b Bounds) (Graph, error) {
 				if err != nil {
 					return Graph{}, err
 				}
-				key := visibleKey(next)
+				known := fences[n].Shorten(m.Profile, told.Events)
+				key := visibleKey(next, known)
 				if _, ok := index[key]; !ok {
-					index[key], states = len(states), append(states, next.CopyTo(new(model.State)))
+					index[key], states, fences = len(states), append(states, next.CopyTo(new(model.State))), append(fences, known)
 				}
 				node.Edges, *told = append(node.Edges, edgeOf(by, index[key], told.Events)), fresh
 			}
@@ -121,8 +123,8 @@ func playable(s *model.State, b Bounds) []world.Move {
 }
 
 // visibleKey also tells apart states that have the same future but read differently.
-func visibleKey(s *model.State) string {
-	key := fmt.Appendln(s.AppendKey(nil, false), s.Monitor.Stock.Left, s.Over())
+func visibleKey(s *model.State, fences story.Fences) string {
+	key := fmt.Appendln(s.AppendKey(nil, false), s.Monitor.Stock.Left, s.Over(), len(fences))
 	for _, k := range s.Monitor.Workers {
 		key = fmt.Appendln(key, k.Lost)
 	}
@@ -134,8 +136,11 @@ var phaseNames = [...]string{
 	monitor.Releasing: "releasing", monitor.Returned: "returned", monitor.Crashed: "crashed",
 }
 
-func nodeOf(s *model.State) Node {
+func nodeOf(p model.Profile, s *model.State, fences story.Fences) Node {
 	node := Node{At: s.World.Now, Keys: story.Keys(s.World.Keys(), &s.Monitor), Stock: s.Monitor.Stock.Left}
+	for i, key := range node.Keys {
+		node.Keys[i].Value = fences.In(key.Value)
+	}
 	for server := range s.World.Servers {
 		if s.World.Down(server) {
 			node.Down = append(node.Down, server+1)
@@ -145,7 +150,7 @@ func nodeOf(s *model.State) Node {
 		activity := Activity{Phase: phaseNames[k.Phase], Paused: k.Paused, Slow: s.World.Slow(i)}
 		if steps := s.World.Steps(i, nil); len(steps) > 0 && steps[0].Kind == world.Command {
 			call := s.World.CallOf(i, steps[0].Request)
-			activity.Next, activity.Source = story.Commands(call.Commands, ""), call.Source
+			activity.Next, activity.Source = fences.In(story.Commands(p, call.Commands)), call.Source
 		}
 		node.Workers = append(node.Workers, activity)
 	}

@@ -14,7 +14,7 @@ import (
 )
 
 func TestReleasesWithOneScript(t *testing.T) {
-	lessontest.Sends(t, New, "SET lock A PX 300 NX", "EVAL script lock A")
+	lessontest.Sends(t, New, "SET lock A PX 300 NX", "release script (A)")
 }
 
 // Acquiring is one step and releasing is one step, so no fault finds a gap.

@@ -17,7 +17,7 @@ import (
 )
 
 func TestWaitsAfterItsWrite(t *testing.T) {
-	lessontest.Sends(t, New, "SET lock A PX 300 NX", "WAIT 1 100", "EVAL script lock A")
+	lessontest.Sends(t, New, "SET lock A PX 300 NX", "WAIT 1 100", "release script (A)")
 }
 
 // The stall stays, because the replica can miss the release.

@@ -198,7 +198,7 @@ func TestHabits(t *testing.T) {
 			}
 			defer c.release(c.ctx)
 			return c.work(c.ctx)
-		}), under(simulator.Cancel), simulator.Stall, `(?s)EVAL script lock A is not sent:.*context canceled.*verdicts_test.go:\d+`},
+		}), under(simulator.Cancel), simulator.Stall, `(?s)release script \(A\) is not sent:.*context canceled.*verdicts_test.go:\d+`},
 		"uses no Redis": {written(func(c call) error { return c.work(c.ctx) }), nil, simulator.Overlap, "sent nothing through the client that it was given"},
 		"two slots": {written(func(c call) error {
 			taken, _ := takeScript.Run(c.ctx, c, []string{c.key, c.key + ":fence"}, c.token, c.ttl.Milliseconds()).Bool()

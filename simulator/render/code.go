@@ -36,8 +36,28 @@ func (t timeline) code() string {
 		}
 		// The folder comes from the import path, which is the same on every machine.
 		place := t.place(path.Join(path.Base(source.Package), path.Base(source.File)), source.Line)
-		label := " " + t.style.Paint(ink, mark) + t.style.Paint(screen.Aside, t.style.Shorten(place, screen.Width/2)) + "  "
+		label := " " + t.style.Paint(ink, mark) + t.style.Paint(screen.Aside, t.style.Shorten(place, t.style.LineWidth()/2)) + "  "
 		text.WriteString(t.style.Paragraph(label, ink, line))
+	}
+	return text.String()
+}
+
+// scripts shows the Lua of each script once.
+func (t timeline) scripts() string {
+	var text strings.Builder
+	shown := map[string]bool{"": true}
+	for _, event := range t.trace.Events {
+		if shown[event.Script] {
+			continue
+		}
+		shown[event.Script] = true
+		label := "   " + t.style.Paint(screen.Aside, t.foreign(event.ScriptName)) + "  "
+		for line := range strings.Lines(event.Script) {
+			if line = strings.TrimRight(line, " \t\r\n"); line != "" {
+				text.WriteString(t.style.Paragraph(label, screen.Plain, t.foreign(line)))
+				label = screen.Pad("", screen.Columns(label))
+			}
+		}
 	}
 	return text.String()
 }

@@ -1,6 +1,7 @@
 package render
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 	"time"
@@ -50,7 +51,7 @@ func summarise(stretch []simulator.Event, began time.Duration) simulator.Event {
 	times := map[string]int{}
 	for _, e := range stretch {
 		if e.Kind == simulator.EventCommand {
-			repeat := e.Worker + " repeats " + e.Command
+			repeat := e.Worker + " repeats " + cmp.Or(e.ScriptName, e.Command)
 			if times[repeat]++; times[repeat] == 1 {
 				repeats = append(repeats, repeat)
 			}

@@ -13,6 +13,7 @@ import (
 type Options struct {
 	ASCII bool // use no other characters
 	Color bool // add ANSI colours, whatever the output is
+	Width int  // in columns; 0 stands for screen.Width
 	// Focus, if set, is the failure being told: the one closing sentence is about it.
 	// Otherwise each broken property gets a sentence.
 	Focus simulator.Property
@@ -23,12 +24,12 @@ type Options struct {
 	ReadSource func(simulator.Source) ([]byte, error)
 }
 
-// Timeline tells a run in lines of at most 100 columns: a table with a column for
-// each worker and one for Redis, the lines of Go that sent the commands, and what
+// Timeline tells a run in lines that fit the width: a table with a column for
+// each worker and one for Redis, the Go and Lua behind the commands, and what
 // went wrong. It ends with a newline.
 func Timeline(trace simulator.Trace, options Options) string {
-	t := timeline{screen.Style{ASCII: options.ASCII, Color: options.Color}, options, trace}
-	parts := []string{t.table(t.rows()), t.code(), t.closing()}
+	t := timeline{screen.Style{ASCII: options.ASCII, Color: options.Color, Width: options.Width}, options, trace}
+	parts := []string{t.table(t.rows()), t.code(), t.scripts(), t.closing()}
 	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), "\n")
 }
 

@@ -36,7 +36,7 @@ func (t timeline) table(rows []row) string {
 		g.redisWidth = screen.Columns(t.serverColumns(story.ServerName))
 	}
 	const gap = len("| ") + len(" ")
-	room, workers := screen.Width-g.stepWidth-gap-g.redisWidth, max(1, len(t.trace.Workers))
+	room, workers := t.style.LineWidth()-g.stepWidth-gap-g.redisWidth, max(1, len(t.trace.Workers))
 	if g.cellWidth = room/workers - gap; g.cellWidth < narrowestCell {
 		g.lanes, g.cellWidth = true, room-workers*len("| ")-gap
 	}

@@ -8,7 +8,8 @@ import (
 )
 
 // Trace is what happened in one run, in order. Random tokens read as the name
-// of the worker that made them: A, B, and A2 for A's second.
+// of the worker that made them: A, B, and A2 for A's second. Fencing numbers
+// that were made from a clock read as 1, 2, 3, in their order.
 type Trace struct {
 	Schedule string        `json:"schedule"`
 	Workers  []string      `json:"workers"`
@@ -52,8 +53,8 @@ type Event struct {
 	Worker string        `json:"worker,omitempty"` // empty for the clock and for Redis
 	Server int           `json:"server,omitempty"` // the one of several that it concerns, from 1
 	// Text is the event in a few words, without the worker's name: "DEL lock",
-	// "crashes", "100ms pass". A script reads as "EVAL script", then its keys
-	// and arguments.
+	// "crashes", "100ms pass". A script reads as its name, then its arguments:
+	// "release script (A)".
 	Text   string `json:"text"`
 	Reply  string `json:"reply,omitempty"`
 	Source Source `json:"source,omitzero"` // the line that sent the command
@@ -62,9 +63,12 @@ type Event struct {
 
 	Command string `json:"command,omitempty"` // its name, such as SET
 	Script  string `json:"script,omitempty"`  // the Lua that it ran
-	Error   string `json:"error,omitempty"`   // of a call that returned, gave up or was not sent, or of an invariant
-	Expired bool   `json:"expired,omitempty"` // the lock's TTL ran out as time passed
-	Retries bool   `json:"retries,omitempty"` // as time passed, waiters made retries that have no events
+	// ScriptName says what that Lua is for: "acquire script", "renew script",
+	// "release script", or just "script".
+	ScriptName string `json:"script_name,omitempty"`
+	Error      string `json:"error,omitempty"`   // of a call that returned, gave up or was not sent, or of an invariant
+	Expired    bool   `json:"expired,omitempty"` // the lock's TTL ran out as time passed
+	Retries    bool   `json:"retries,omitempty"` // as time passed, waiters made retries that have no events
 	// Repeat marks a command or a give-up that changes nothing, and that the worker
 	// has made before with the same result.
 	Repeat bool `json:"repeat,omitempty"`

@@ -34,6 +34,8 @@ type Profile struct {
 	Servers       int
 	Waits         bool // for a replica
 	Queues        bool // a waiter leaves something in Redis
+	Fences        bool // it gives its work a fencing number
+	Scripts       Scripts
 	// The rest is of a scenario. LoneFailure is an error of the first worker, if each fails even when alone.
 	Scenario, Invariants bool
 	LoneFailure          string
@@ -86,6 +88,7 @@ const longestWait, mostRetries = 10 * time.Second, 1000
 // survey finds the lock's profile by watching one worker, and then two.
 func (m *Model) survey(s Subject) error {
 	m.Profile = Profile{TTL: s.TTL, Lease: s.TTL, Takeover: s.TTL, DeadlockAfter: longestWait, Scenario: s.Scenario != nil}
+	m.Scripts = Scripts{m.Redis.Scripts(), map[string]monitor.Phase{}}
 	if err := m.surveyServers(s.Servers); err != nil {
 		return m.unlessSilent(err)
 	}
@@ -139,6 +142,7 @@ func (m *Model) surveyAlone() ([]store.Key, error) {
 		}
 		return nil, s.neverAdmits()
 	}
+	m.Fences = s.Monitor.Workers[0].Sale.Fence.Given
 	for w.Phase(0) != world.Gone || !s.Over() {
 		if w.Now > 2*w.Process.Horizon() {
 			return nil, errors.New("the lock's call never returns, even for a lone worker whose work is done")
@@ -248,7 +252,7 @@ func (m *Model) surveyTakeover() error {
 
 // enterFirst returns a state in which the first worker has got in, if it can.
 func (m *Model) enterFirst(workers int) (*State, error) {
-	s, err := m.Start(Setup{Workers: workers}, nil)
+	s, err := m.Start(Setup{Workers: workers}, m.Scripts.note)
 	if err != nil || s.World.Phase(0) == world.Working {
 		return s, err
 	}

@@ -41,6 +41,9 @@ func (r *Redis) Close() {
 	}
 }
 
+// Scripts has the text of every script that is run, by hash, for the caller to read.
+func (r *Redis) Scripts() map[string]string { return r.sources }
+
 // Empty returns the state with nothing in it.
 func (r *Redis) Empty() *State { return r.intern(&State{}) }
 

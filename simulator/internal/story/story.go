@@ -64,6 +64,7 @@ func (s *Story) BeginStep(n int) {
 // Trace returns the story as that of a schedule.
 func (s *Story) Trace(schedule model.Schedule) trace.Trace {
 	t := trace.Trace{Schedule: schedule.String(), Shared: schedule.Shared, Scenario: s.Profile.Scenario, Servers: s.Profile.Several(), TTL: s.Profile.TTL, Events: append([]trace.Event{}, s.Events...)}
+	Fences{}.Shorten(s.Profile, t.Events)
 	for i := range schedule.Workers {
 		t.Workers = append(t.Workers, model.WorkerName(i))
 	}
@@ -89,6 +90,10 @@ func (s *Story) Tell(e *observe.Event, m *monitor.Monitor, broken []monitor.Viol
 	}
 	if e.Call != nil {
 		event.Source = e.Call.Source
+		if at := slices.IndexFunc(e.Call.Commands, model.RunsScript); at >= 0 {
+			script := e.Call.Commands[at]
+			event.Script, event.ScriptName = s.Profile.Scripts.Lua(script), scriptName(s.Profile, script)
+		}
 	}
 	if m.Servers > 1 {
 		onServer(e, &event)
@@ -121,21 +126,19 @@ func (s *Story) describe(e *observe.Event, m *monitor.Monitor) trace.Event {
 	plain := func(kind trace.EventKind, text string) trace.Event { return trace.Event{Kind: kind, Text: text} }
 	switch e.Kind {
 	case observe.Ran:
-		text := Commands(e.Call.Commands, e.Call.Reply)
-		name, _, _ := strings.Cut(Commands(e.Call.Commands[:1], e.Call.Reply), " ")
-		return trace.Event{Kind: trace.EventCommand, Text: text, Command: name, Reply: reply(e.Call.Reply)}
+		return s.command(e.Call)
 	case observe.Unanswered, observe.Disconnected:
-		event := s.describe(&observe.Event{Kind: observe.Ran, Call: e.Call}, m)
+		event := s.command(e.Call)
 		event.Reply = map[observe.Kind]string{observe.Unanswered: "(no answer)", observe.Disconnected: "(the connection is gone)"}[e.Kind]
 		return event
 	case observe.SetUp:
 		return plain(trace.EventSetup, "the set-up has run")
 	case observe.Read:
-		return trace.Event{Kind: trace.EventCheck, Text: "the invariant reads: " + Commands(e.Call.Commands, e.Call.Reply), Reply: reply(e.Call.Reply)}
+		return trace.Event{Kind: trace.EventCheck, Text: "the invariant reads: " + Commands(s.Profile, e.Call.Commands), Reply: reply(e.Call.Reply)}
 	case observe.Violated:
 		return trace.Event{Kind: trace.EventCheck, Text: "the invariant fails", Error: errorText(e)}
 	case observe.Unsent:
-		return trace.Event{Kind: trace.EventUnsent, Text: withError(Commands(e.Call.Commands, "")+" is not sent", errorText(e)), Error: errorText(e)}
+		return trace.Event{Kind: trace.EventUnsent, Text: withError(Commands(s.Profile, e.Call.Commands)+" is not sent", errorText(e)), Error: errorText(e)}
 	case observe.Warned:
 		return plain(trace.EventWarning, "the work is told to stop")
 	case observe.Returned, observe.GaveUp:
@@ -169,12 +172,24 @@ func (s *Story) describe(e *observe.Event, m *monitor.Monitor) trace.Event {
 	case observe.Synced:
 		return plain(trace.EventSync, "the replica has the writes so far, but gets no more")
 	}
-	fault, text := describeFault(e, m)
+	fault, text := s.describeFault(e, m)
 	return trace.Event{Kind: trace.EventFault, Fault: fault, Text: text}
 }
 
-func describeFault(e *observe.Event, m *monitor.Monitor) (trace.Fault, string) {
-	request := func() string { return Commands(e.Call.Commands, "") }
+// command tells a request with its reply. A hash reads as EVAL too, unless Redis did not know it.
+func (s *Story) command(call *observe.Call) trace.Event {
+	first := call.Commands[0]
+	event := trace.Event{Kind: trace.EventCommand, Text: Commands(s.Profile, call.Commands), Command: spell(first[0]), Reply: reply(call.Reply)}
+	if model.RunsScript(first) && strings.Contains(call.Reply, "-NOSCRIPT") {
+		event.Text = event.Command + " " + event.Text
+	} else if model.RunsScript(first) {
+		event.Command = "EVAL"
+	}
+	return event
+}
+
+func (s *Story) describeFault(e *observe.Event, m *monitor.Monitor) (trace.Fault, string) {
+	request := func() string { return Commands(s.Profile, e.Call.Commands) }
 	switch e.Kind {
 	case observe.Crashed:
 		return trace.Crash, "crashes" + withSiblings(e.Worker, m)

@@ -38,17 +38,14 @@ func value(key store.Key) string {
 
 var commandOptions = []string{"nx", "xx", "px", "ex", "pxat", "exat", "get", "keepttl", "gt", "lt"}
 
-// Commands shows a request, without the text of its scripts. A hash reads as EVAL
-// too, unless reply shows that Redis did not know it.
-func Commands(commands [][]string, reply string) string {
+// Commands shows a request, with each script by its name.
+func Commands(p model.Profile, commands [][]string) string {
 	var spelt []string
 	for _, command := range commands {
 		args := slices.Clone(command)
 		switch {
-		case strings.HasPrefix(args[0], "EVAL") && len(args) > 2:
-			if args = append([]string{"EVAL", "script"}, args[3:]...); strings.Contains(reply, "-NOSCRIPT") {
-				args[0] = command[0]
-			}
+		case model.RunsScript(args):
+			args = []string{scriptCall(p, args)}
 		case args[0] == "SCRIPT" && len(args) > 1:
 			args = []string{"SCRIPT", strings.ToUpper(args[1])}
 		case args[0] == "SET" || strings.Contains(args[0], "EXPIRE"):
@@ -75,11 +72,7 @@ func reply(encoded string) string {
 func entered(sale monitor.Sale) string {
 	text := fmt.Sprintf("starts work: reads stock %d", sale.Read)
 	if sale.Fence.Given {
-		fence := strconv.FormatInt(sale.Fence.Number, 10)
-		if len(fence) > 12 { // made from a clock: only the end differs
-			fence = "..." + fence[len(fence)-7:]
-		}
-		text += ", fence " + fence
+		text += fmt.Sprint(", fence ", sale.Fence.Number)
 	}
 	return text
 }

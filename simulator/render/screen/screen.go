@@ -1,9 +1,10 @@
-// Package screen lays out text for a terminal of 100 columns, with or without
+// Package screen lays out text for a terminal, with or without
 // colour and characters beyond ASCII. It uses no terminal library, because
 // locktest would bring that into every user's module.
 package screen
 
 import (
+	"cmp"
 	"fmt"
 	"regexp"
 	"strconv"
@@ -13,11 +14,20 @@ import (
 	"golang.org/x/text/width"
 )
 
-// Width is the most columns that a line may take.
+// Width is the most columns that a line may take, unless a Style says otherwise.
 const Width = 100
 
+// narrowest is the least that a table needs. A narrower terminal wraps the lines itself.
+const narrowest = 40
+
 // Style says what the reader's terminal can show. The zero value is Unicode without colour.
-type Style struct{ ASCII, Color bool }
+type Style struct {
+	ASCII, Color bool
+	Width        int // in columns; 0 stands for the constant Width
+}
+
+// LineWidth is the most columns that a line may take.
+func (s Style) LineWidth() int { return max(cmp.Or(s.Width, Width), narrowest) }
 
 // Ink is a role that text plays. Colour only repeats what the words and marks say.
 type Ink int
@@ -93,7 +103,7 @@ func head(text string, columns int) string {
 // Paragraph wraps text to the screen, after a label that its further lines line up behind.
 func (s Style) Paragraph(label string, ink Ink, text string) string {
 	var out strings.Builder
-	for _, line := range Wrap(text, Width-Columns(label)) {
+	for _, line := range Wrap(text, s.LineWidth()-Columns(label)) {
 		out.WriteString(label + s.Paint(ink, line) + "\n")
 		label = Pad("", Columns(label))
 	}
