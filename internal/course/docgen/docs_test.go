@@ -57,7 +57,7 @@ func TestLessonsHaveOneShapeAndShowTheirFailure(t *testing.T) {
 			require.NoError(t, err)
 			headings := strings.Join(regexp.MustCompile(`(?m)^## .*`).FindAllString(page, -1), " ")
 			assert.Regexp(t, `^## The problem ## The code ## The flow ## How it fails `+
-				`## (The same story on stage \d|Why there is no stage 9) ## Run it ## Question$`, headings)
+				`## (The same story on stage \d|Why there is no stage 9) ## Run it ## Question( ## Side notes)?$`, headings)
 
 			broken := map[string][]simulator.Property{}
 			for _, fence := range nodes[*ast.FencedCodeBlock](page) {
