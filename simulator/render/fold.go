@@ -68,5 +68,9 @@ func summarise(stretch []simulator.Event, began time.Duration) simulator.Event {
 		text = story.Passing(passed, repeats, slices.ContainsFunc(stretch, func(e simulator.Event) bool { return e.Retries }))
 	}
 	text = story.WithExpiry(text, last.Expired)
-	return simulator.Event{Step: last.Step, At: last.At, Kind: simulator.EventTime, Text: text, Keys: last.Keys, Findings: last.Findings}
+	summary := simulator.Event{Step: last.Step, At: last.At, Kind: simulator.EventTime, Text: text, Keys: last.Keys, Findings: last.Findings}
+	if first := stretch[0].Step; first < last.Step {
+		summary.FirstStep = first
+	}
+	return summary
 }

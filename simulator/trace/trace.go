@@ -47,11 +47,13 @@ const (
 
 // Event is one line of a timeline.
 type Event struct {
-	Step   int           `json:"step"`  // the step of the schedule that caused it, from 1
-	At     time.Duration `json:"at_ns"` // the virtual clock after the event
-	Kind   EventKind     `json:"kind"`
-	Worker string        `json:"worker,omitempty"` // empty for the clock and for Redis
-	Server int           `json:"server,omitempty"` // the one of several that it concerns, from 1
+	Step int `json:"step"` // the step of the schedule that caused it, from 1
+	// FirstStep is set if the event stands for the steps from that one to Step, as render.Fold makes them.
+	FirstStep int           `json:"first_step,omitempty"`
+	At        time.Duration `json:"at_ns"` // the virtual clock after the event
+	Kind      EventKind     `json:"kind"`
+	Worker    string        `json:"worker,omitempty"` // empty for the clock and for Redis
+	Server    int           `json:"server,omitempty"` // the one of several that it concerns, from 1
 	// Text is the event in a few words, without the worker's name: "DEL lock",
 	// "crashes", "100ms pass". A script reads as its name, then its arguments:
 	// "release script (A)".
@@ -74,6 +76,14 @@ type Event struct {
 	Repeat bool `json:"repeat,omitempty"`
 	// Findings are the properties that broke at this event.
 	Findings []Finding `json:"findings,omitempty"`
+}
+
+// Steps gives the event's step, or a range such as "4-8".
+func (e Event) Steps() string {
+	if e.FirstStep == 0 {
+		return strconv.Itoa(e.Step)
+	}
+	return strconv.Itoa(e.FirstStep) + "-" + strconv.Itoa(e.Step)
 }
 
 // Finding is a broken property, with one sentence on what went wrong.

@@ -1,0 +1,76 @@
+package render
+
+import (
+	"slices"
+
+	"example.com/locklab/simulator"
+)
+
+// Split is a comparison as a reader needs it: the shared steps once, and then
+// the two endings. All its events are folded.
+type Split struct {
+	Shared []SharedEvent
+	// Original and Other are the endings. Both are empty if the runs never diverge.
+	Original, Other []simulator.Event
+}
+
+// SharedEvent happened before two runs diverge.
+type SharedEvent struct {
+	simulator.Event // the original's, if both have it
+	Side            Side
+}
+
+// Side says which of two compared runs has an event.
+type Side int
+
+// The sides. Locks that send different commands can still agree on who has the lock.
+const (
+	Both Side = iota
+	OriginalOnly
+	OtherOnly
+)
+
+// SplitOf splits a comparison at the step where its runs diverge. Locks on
+// different numbers of servers share nothing: their endings are the whole runs.
+func SplitOf(c simulator.Comparison) Split {
+	cut := func(run simulator.Trace) (before, ending []simulator.Event) {
+		events := Fold(run.Events, c.PartsAt)
+		at := slices.IndexFunc(events, func(e simulator.Event) bool {
+			return c.Original.Servers != c.Other.Servers || c.PartsAt > 0 && e.Step >= c.PartsAt
+		})
+		if at < 0 {
+			return events, nil
+		}
+		return events[:at], events[at:]
+	}
+	original, originalEnding := cut(c.Original)
+	other, otherEnding := cut(c.Other)
+	return Split{merge(original, other), originalEnding, otherEnding}
+}
+
+// merge keeps the order of both runs, and has once what is alike in them.
+func merge(original, other []simulator.Event) (shared []SharedEvent) {
+	takeOther := func() { shared, other = append(shared, SharedEvent{other[0], OtherOnly}), other[1:] }
+	for _, event := range original {
+		twin := slices.IndexFunc(other, func(e simulator.Event) bool { return alike(e, event) })
+		if twin < 0 {
+			for len(other) > 0 && other[0].Step < event.Step {
+				takeOther()
+			}
+			shared = append(shared, SharedEvent{event, OriginalOnly})
+			continue
+		}
+		for range twin {
+			takeOther()
+		}
+		shared, other = append(shared, SharedEvent{event, Both}), other[1:]
+	}
+	for len(other) > 0 {
+		takeOther()
+	}
+	return shared
+}
+
+func alike(a, b simulator.Event) bool {
+	return a.Step == b.Step && a.Worker == b.Worker && a.Text == b.Text && a.Reply == b.Reply && len(a.Findings) == len(b.Findings)
+}
