@@ -53,7 +53,7 @@ type Bounds struct {
 	Servers int `json:"servers,omitempty"`
 	// FirstFault, if set, strikes before any of Faults does, and counts among MaxFaults.
 	FirstFault Fault `json:"first_fault,omitempty"`
-	// Turns is how often A takes the lock, up to 8. The others take it once, as A does by default.
+	// Turns is how often A acquires the lock, up to 8. The others acquire it once, as A does by default.
 	Turns int `json:"turns,omitempty"`
 	// Warn adds an invariant: when a worker has lost its lock, its work's context is
 	// cancelled by the end of its last lease, and before it takes the lock again.
@@ -154,25 +154,25 @@ func (b Bounds) Brief() string {
 
 // String gives the bounds in words, to go with any claim that nothing broke.
 func (b Bounds) String() string {
-	parts := []string{b.Brief(), "TTL " + cmp.Or(b.TTL, DefaultTTL).String()}
+	parts := []string{b.Brief() + ", TTL " + cmp.Or(b.TTL, DefaultTTL).String()}
 	add := func(format string, value time.Duration) {
 		if value > 0 {
 			parts = append(parts, fmt.Sprintf(format, value))
 		}
 	}
-	add("work of 0 or %v", b.Work)
-	add("arrivals 0 or %v late", b.Arrival)
-	add("faults of a TTL, or up to %v while others wait", b.LongestFault)
-	add("clocks wrong by %v", b.Skew)
-	add("deadlock after %v", b.DeadlockAfter)
-	text := strings.Join(parts, ", ")
+	add("the work takes no time, or %v", b.Work)
+	add("workers arrive together, or %v after A", b.Arrival)
+	add("a fault lasts one TTL, or up to %v while others wait", b.LongestFault)
+	add("a wrong clock is off by %v", b.Skew)
+	add("a wait of %v counts as deadlock", b.DeadlockAfter)
+	layout := "each worker is a process"
 	switch {
 	case b.Layout == Shared:
-		return text + ", A and B in one process"
-	case b.Layout == Apart || b.Workers == 1:
-		return text + ", a process each"
+		layout = "A and B share one process"
+	case b.Layout == BothLayouts && b.Workers != 1:
+		layout += " (for two in one process, only some orders were tried)"
 	}
-	return text + ", a process each (2 in one process: spot checks only)"
+	return strings.Join(append(parts, layout), "; ")
 }
 
 func plural(n int, noun string) string {

@@ -176,7 +176,7 @@ func TestHabits(t *testing.T) {
 		"jitter in whole seconds":     {inHouse{ttl: func(time.Duration) time.Duration { return long + random.N[time.Duration](3)*time.Second }}.New, nil, "", "TTL 30s"},
 		"jitter in a watchdog":        {renewing(func(ttl time.Duration) time.Duration { return ttl/4 + random.N(ttl/10) }, renewUnlessGone), nil, "", "random times"},
 		"jitter beyond the lease":     {renewing(func(ttl time.Duration) time.Duration { return ttl/3 + random.N(2*ttl) }, renewUnlessGone), options{locktest.Forbid(simulator.Overlap, simulator.Slow)}, simulator.Overlap, ""},
-		"30 s":                        {inHouse{ttl: fixed(long)}.New, nil, "", "(?s)TTL 30s, work of 0 or 24s.*many retries"},
+		"30 s":                        {inHouse{ttl: fixed(long)}.New, nil, "", "(?s)TTL 30s; the work takes no time, or 24s.*many retries"},
 		"30 s, plain DEL":             {inHouse{ttl: fixed(long), plainDel: true}.New, nil, simulator.ForeignUnlock, "s pass .whoever waits keeps retrying"},
 		"30 s, a time-out":            {inHouse{ttl: fixed(long), timeout: 5 * time.Second}.New, nil, "", ""},
 		"30 s, jitter, a time-out":    {inHouse{ttl: fixed(long), timeout: 5 * time.Second, backOff: jittered}.New, nil, "", ""},

@@ -162,7 +162,7 @@ func TestVerdictsOfLocksThatPeopleWrite(t *testing.T) {
 			return c.workIf(left > 0 && left < c.ttl/5 && c.SetXX(c.ctx, c.key, c.token, c.ttl).Val())
 		}), append(only(simulator.Slow), locktest.TTL(230*time.Millisecond)), simulator.ForeignUnlock, "SET lock B"},
 		"judges a deadline by its own clock": {written(deadlineByOwnClock), only(simulator.Skew), simulator.Overlap, "its clock is 600ms"},
-		"has a long lease by its own clock":  {written(func(c call) error { c.ttl *= 3; return deadlineByOwnClock(c) }), only(simulator.Skew), simulator.Overlap, "clocks wrong by 1.8s"},
+		"has a long lease by its own clock":  {written(func(c call) error { c.ttl *= 3; return deadlineByOwnClock(c) }), only(simulator.Skew), simulator.Overlap, "a wrong clock is off by 1.8s"},
 		"accepts its own token, which is the time": {written(func(c call) error {
 			c.token = strconv.FormatInt(time.Now().UnixNano(), 10)
 			return c.workIf(c.take() || c.Get(c.ctx, c.key).Val() == c.token)
