@@ -86,6 +86,7 @@ func TestStoredSchedulesKeepTheirMeaning(t *testing.T) {
 
 func FuzzParseSchedule(f *testing.F) {
 	f.Add(stage4Story)
+	f.Add("ｖ１－２ｗ－Ａ、Ｂ，ｓｌｏｗＡ。")
 	f.Add("V1 3w shared ttl50 loseA2 failover run expire C12")
 	f.Add("v1-3w-upto2000-work240-lateB300-aheadB-A-or2-workA-sync-failover-behind-delayReplyA-delayB2-errorC-abortA")
 	f.Fuzz(func(t *testing.T, text string) {
@@ -97,6 +98,14 @@ func FuzzParseSchedule(f *testing.F) {
 		require.NoError(t, err)
 		require.Equal(t, s, again)
 	})
+}
+
+func TestAScheduleFromAChineseKeyboard(t *testing.T) {
+	for _, text := range []string{"ｖ１－２ｗ－Ａ－ｓｌｏｗＡ。", "「v1、2w、A， slowA」", "v1　２w　A　slowA"} {
+		schedule, err := model.ParseSchedule(text)
+		require.NoError(t, err, text)
+		assert.Equal(t, "v1-2w-A-slowA", schedule.String())
+	}
 }
 
 func TestTheWordsForServersAndTimes(t *testing.T) {

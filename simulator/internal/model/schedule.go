@@ -14,6 +14,7 @@ import (
 	"example.com/locklab/simulator/internal/store"
 	"example.com/locklab/simulator/internal/world"
 	"example.com/locklab/simulator/trace"
+	"golang.org/x/text/width"
 )
 
 // Schedule is a run as a list of choices, written like v1-2w-A-B-slowA-t-B.
@@ -151,21 +152,21 @@ var (
 	numberedWord = regexp.MustCompile(`^([a-z]+)([1-9]\d{0,8})$`)
 )
 
-// scheduleWords undoes what a chat or an editor does to a schedule: quotes, a
-// full stop, other dashes, a wrapped line, invisible characters, letter case.
+// scheduleWords undoes what a chat, an editor or a keyboard does to a schedule: quotes, a full
+// stop, other dashes or commas, a wrapped line, invisible or full-width characters, letter case.
 func scheduleWords(text string) []string {
 	text = strings.Map(func(r rune) rune {
 		if unicode.Is(unicode.Cf, r) {
 			return -1
 		}
 		return unicode.ToLower(r)
-	}, text)
+	}, width.Fold.String(text))
 	text = strings.TrimFunc(text, func(r rune) bool { return unicode.IsSpace(r) || unicode.IsPunct(r) || unicode.IsSymbol(r) })
-	isDash := func(r rune) bool { return unicode.Is(unicode.Dash, r) }
-	if !strings.ContainsFunc(text, isDash) {
+	separates := func(r rune) bool { return unicode.Is(unicode.Dash, r) || r == ',' || r == '、' }
+	if !strings.ContainsFunc(text, separates) {
 		return strings.Fields(text)
 	}
-	return strings.FieldsFunc(strings.Join(strings.Fields(text), ""), isDash)
+	return strings.FieldsFunc(strings.Join(strings.Fields(text), ""), separates)
 }
 
 // ParseSchedule reads a schedule as people paste it.
