@@ -36,7 +36,7 @@ type Lock struct {
 	Fault    simulator.Fault    `json:"fault,omitempty"`
 	Property simulator.Property `json:"property,omitempty"`
 	Servers  int                `json:"servers,omitempty"` // that it usually has, if several
-	// Next names the lock to compare it with: the next stage, or a pitfall's cure.
+	// Next names the lock to compare it with: the next stage, or a pitfall's fix.
 	Next string            `json:"next,omitempty"`
 	New  simulator.NewLock `json:"-"`
 

@@ -52,6 +52,6 @@ var pitfallLocks = []Lock{
 	},
 	{
 		Name: "take-by-script", Group: Variant, File: "beyond/pitfalls/take_by_script.go", New: pitfalls.TakeByScript,
-		Idea: "stage 5, taken by EXISTS, SET and PEXPIRE in Lua", Fault: simulator.Slow, Property: simulator.Overlap, Next: "stage6",
+		Idea: "stage 5, acquired by a Lua script", Fault: simulator.Slow, Property: simulator.Overlap, Next: "stage6",
 	},
 }

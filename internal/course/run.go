@@ -18,7 +18,9 @@ func (l Lock) Explore(ctx context.Context, b simulator.Bounds) (simulator.Report
 	if err != nil {
 		return simulator.Report{}, err
 	}
-	return simulator.ExploreScenario(ctx, s, b)
+	report, err := simulator.ExploreScenario(ctx, s, b)
+	l.noteTooFewWorkers(&report, b.Workers)
+	return report, err
 }
 
 // Matrix is Explore with each of b.Faults on its own.
@@ -38,7 +40,17 @@ func (l Lock) Matrix(ctx context.Context, b simulator.Bounds) ([]simulator.Repor
 			columns = append(columns, column)
 		}
 	}
-	return simulator.ExploreScenarioEach(ctx, s, columns...)
+	reports, err := simulator.ExploreScenarioEach(ctx, s, columns...)
+	for i := range reports {
+		l.noteTooFewWorkers(&reports[i], b.Workers)
+	}
+	return reports, err
+}
+
+func (l Lock) noteTooFewWorkers(report *simulator.Report, workers int) {
+	if workers < l.Workers {
+		report.Notes = append(report.Notes, fmt.Sprintf("This tests little: it takes %d workers to break the invariant, and the search had %d.", l.Workers, workers))
+	}
 }
 
 // Replay runs one of the entry's schedules.
@@ -75,8 +87,15 @@ func (l Lock) Properties() []simulator.Property {
 func NeedLocks(what string, entries ...Lock) error {
 	for _, l := range entries {
 		if l.Scenario != nil {
-			return fmt.Errorf("%s takes a lock, and %s is a scenario\nTo search it: locklab explore %[2]s", what, l.Name)
+			return NotALockError{what, l.Name}
 		}
 	}
 	return nil
+}
+
+// NotALockError is the refusal of NeedLocks.
+type NotALockError struct{ What, Scenario string }
+
+func (e NotALockError) Error() string {
+	return fmt.Sprintf("%s takes a lock, and %s is a scenario", e.What, e.Scenario)
 }

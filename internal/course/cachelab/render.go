@@ -5,17 +5,16 @@ import (
 	"slices"
 	"strings"
 
+	"example.com/locklab/internal/course/grid"
 	"example.com/locklab/simulator/render/screen"
 )
-
-const barWidth = 24
 
 // Render draws the report as tables with bars.
 func (r Report) Render(style screen.Style) string {
 	p := painter{style}
 	var sections []string
 	add := func(scenario, setting string, tables ...string) {
-		sections = append(sections, style.Paint(screen.Strong, scenario)+": "+setting+"\n\n"+strings.Join(tables, "\n\n"))
+		sections = append(sections, style.Paragraph(style.Paint(screen.Strong, scenario)+": ", screen.Plain, setting)+"\n"+strings.Join(tables, "\n\n"))
 	}
 	total := func(row Row) int { return row.DBQueries }
 	requests := screen.Count(r.Requests, "request")
@@ -65,6 +64,8 @@ func (r Report) rowsOf(scenario string) []Row {
 
 type painter struct{ screen.Style }
 
+func (p painter) barWidth() int { return min(p.LineWidth(), screen.Width) * 24 / screen.Width }
+
 // queries compares the strategies by one count. The lowest is green.
 func (p painter) queries(rows []Row, heading string, count func(Row) int) string {
 	counts := make([]int, len(rows))
@@ -72,9 +73,9 @@ func (p painter) queries(rows []Row, heading string, count func(Row) int) string
 		counts[i] = count(row)
 	}
 	timed := rows[0].Scenario == Breakdown
-	table, numeric, width := [][]string{{"strategy", heading, "", ""}}, []int{1}, barWidth
+	table, numeric, width := [][]string{{"strategy", heading, "", ""}}, []int{1}, p.barWidth()
 	if timed {
-		table[0], numeric, width = slices.Insert(table[0], 3, "slowest answer"), []int{1, 3}, barWidth/2
+		table[0], numeric, width = slices.Insert(table[0], 3, "slowest answer"), []int{1, 3}, p.barWidth()/2
 	}
 	for i, row := range rows {
 		cells := []string{row.Strategy, screen.Number(counts[i]), p.bar(counts[i], slices.Max(counts), width, counts[i] == slices.Min(counts))}
@@ -113,7 +114,7 @@ func (p painter) load(rows []Row) string {
 		cells := []string{screen.Number(minute.Minute)}
 		for _, row := range rows {
 			queries := row.Load[i].DBQueries
-			cells = append(cells, screen.Number(queries), p.bar(queries, slices.Max(peaks), barWidth, row.Peak == slices.Min(peaks)))
+			cells = append(cells, screen.Number(queries), p.bar(queries, slices.Max(peaks), p.barWidth(), row.Peak == slices.Min(peaks)))
 		}
 		table = append(table, cells)
 	}
@@ -153,24 +154,17 @@ func (p painter) bar(n, most, width int, best bool) string {
 
 // table sets its numeric columns to the right. Its first row is the head.
 func (p painter) table(numeric []int, rows [][]string) string {
-	widths := make([]int, len(rows[0]))
-	for _, row := range rows {
-		for i, cell := range row {
-			widths[i] = max(widths[i], screen.Columns(cell))
+	for _, i := range numeric {
+		width := 0
+		for _, row := range rows {
+			width = max(width, len(row[i]))
+		}
+		for _, row := range rows {
+			row[i] = fmt.Sprintf("%*s", width, row[i])
 		}
 	}
-	var lines []string
-	for n, row := range rows {
-		var line strings.Builder
-		for i, cell := range row {
-			if slices.Contains(numeric, i) {
-				cell = fmt.Sprintf("%*s", widths[i], cell)
-			}
-			line.WriteString(" " + screen.Pad(cell, widths[i]) + " ")
-		}
-		if lines = append(lines, strings.TrimRight(line.String(), " ")); n == 0 {
-			lines = append(lines, strings.Repeat(p.Glyph("─", "-"), screen.Columns(line.String())))
-		}
-	}
-	return strings.Join(lines, "\n")
+	const gap, margin = 2, " "
+	lines := grid.Lines(rows, gap, p.LineWidth()-len(margin))
+	rule := strings.Repeat(p.Glyph("─", "-"), min(grid.Width(rows, gap)+2*len(margin), p.LineWidth()))
+	return margin + lines[0] + "\n" + rule + "\n" + margin + strings.Join(lines[1:], "\n"+margin)
 }

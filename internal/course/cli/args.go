@@ -2,60 +2,12 @@ package cli
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
 	"example.com/locklab/internal/course"
 	"github.com/spf13/cobra"
 )
-
-var (
-	number        = regexp.MustCompile(`^\d+$`)
-	scheduleStart = regexp.MustCompile(`(?i)^v\d+-`)
-	schedulePiece = regexp.MustCompile(`^-[[:alnum:]]`)
-)
-
-// tidy drops stray spaces, and rejoins what the shell split at one: "stage 4",
-// "crash, slow", and a piece of a schedule that would pass for a flag.
-func tidy(args []string) []string {
-	tidied := []string{} // given nil, cobra would read os.Args
-	for _, arg := range args {
-		arg = strings.TrimSpace(arg)
-		if last := len(tidied) - 1; last >= 0 && continues(tidied[last], arg) {
-			tidied[last] += arg
-		} else {
-			tidied = append(tidied, arg)
-		}
-	}
-	return tidied
-}
-
-func continues(before, arg string) bool {
-	_, notFaults := parseFaults(arg)
-	return strings.EqualFold(before, "stage") && number.MatchString(arg) ||
-		strings.HasSuffix(before, ",") && notFaults == nil ||
-		scheduleStart.MatchString(before) && schedulePiece.MatchString(arg) && arg != "-h"
-}
-
-// refuseStrayPassword keeps a Redis address in the wrong place from the many errors that quote an argument.
-func refuseStrayPassword(args []string) error {
-	takesAnyText := func(flag string) bool {
-		return slices.Contains([]string{"--redis", "--output", "-o"}, strings.ToLower(flag))
-	}
-	for i, arg := range args {
-		flag, _, _ := strings.Cut(arg, "=")
-		expected := takesAnyText(flag) || i > 0 && takesAnyText(args[i-1])
-		switch {
-		case expected || !strings.Contains(arg, "@") && !strings.Contains(arg, "://"):
-		case strings.HasPrefix(arg, "-"):
-			return fmt.Errorf("argument %d: a Redis address must follow --redis and a space", i+1)
-		default:
-			return fmt.Errorf("argument %d: a Redis address must follow --redis, and be in quotes if it has a space", i+1)
-		}
-	}
-	return nil
-}
 
 // needs checks the number of arguments, and answers a wrong one with an example.
 func needs(what string, fewest, most int) cobra.PositionalArgs {
@@ -72,7 +24,7 @@ func needs(what string, fewest, most int) cobra.PositionalArgs {
 	}
 }
 
-// findLocks returns the named locks, each once. Commas part names as spaces do.
+// findLocks returns the named locks, each once. Commas separate names as spaces do.
 func (a *app) findLocks(args []string) ([]course.Lock, error) {
 	var locks []course.Lock
 	for _, arg := range args {

@@ -27,7 +27,7 @@ type boundsFlags struct {
 func addBoundsFlags(cmd *cobra.Command, defaultFaults string) *boundsFlags {
 	f, flags := &boundsFlags{Bounds: defaultBounds(), set: cmd.Flags()}, cmd.Flags()
 	flags.SortFlags = false
-	flags.IntVar(&f.Workers, "workers", f.Workers, fmt.Sprintf("workers that each take the lock once, 1 to %d", simulator.WorkerLimit))
+	flags.IntVar(&f.Workers, "workers", f.Workers, fmt.Sprintf("workers that each acquire the lock once, 1 to %d", simulator.WorkerLimit))
 	flags.IntVar(&f.MaxFaults, "max-faults", f.MaxFaults, fmt.Sprintf("most faults in one run, 0 to %d", simulator.FaultLimit))
 	addServersFlag(cmd, &f.Servers)
 	f.faults = addFaultsFlag(cmd, defaultFaults)
@@ -35,8 +35,8 @@ func addBoundsFlags(cmd *cobra.Command, defaultFaults string) *boundsFlags {
 	flags.DurationVar(&f.Work, "work", 0, "the work may also take this long, at the cost of no fault")
 	flags.DurationVar(&f.Arrival, "arrival", 0, "every worker but A may also arrive this late")
 	flags.DurationVar(&f.LongestFault, "longest-fault", 0, "of slow work, a pause or a delay (default about three TTLs)")
-	flags.StringVar(&f.layout, "layout", bothLayouts, "apart: a process for each worker; shared: A and B in one;\nboth: apart, then spot checks of shared")
-	flags.IntVar(&f.MaxReorders, "max-reorders", 0, "allow only so many changes to a fixed order of steps;\n--layout shared needs 1 or 2 on a lock with timers (default any)")
+	flags.StringVar(&f.layout, "layout", bothLayouts, "apart: a process for each worker; shared: A and B in one; both: apart, then only some orders of shared")
+	flags.IntVar(&f.MaxReorders, "max-reorders", 0, "allow only so many changes to a fixed order of steps; --layout shared needs 1 or 2 on a lock with timers (default any)")
 	flags.IntVar(&f.MemoryMB, "memory-mb", f.MemoryMB, fmt.Sprintf("stop, incomplete, at about this size, 1 to %d", simulator.MemoryLimitMB))
 	completeFlag(cmd, "layout", cobra.FixedCompletions(layouts, cobra.ShellCompDirectiveNoFileComp))
 	return f
@@ -98,7 +98,7 @@ func (f *faultsFlag) Set(list string) error {
 
 func addFaultsFlag(cmd *cobra.Command, byDefault string) *faultsFlag {
 	f := &faultsFlag{}
-	cmd.Flags().Var(f, "faults", "a `list` such as crash,slow, or basic, or all\n(default "+byDefault+")")
+	cmd.Flags().Var(f, "faults", "a `list` such as crash,slow, or basic, or all (default "+byDefault+")")
 	completeFlag(cmd, "faults", completeFaults)
 	return f
 }
@@ -123,7 +123,7 @@ func withNone(faults []simulator.Fault) []simulator.Fault {
 
 // splitList gives an empty list one empty name, so that it is refused as an unknown one.
 func splitList(list string) []string {
-	names := strings.FieldsFunc(list, func(r rune) bool { return r == ',' || r == '，' || unicode.IsSpace(r) })
+	names := strings.FieldsFunc(list, func(r rune) bool { return r == ',' || unicode.IsSpace(r) })
 	if len(names) == 0 {
 		return []string{""}
 	}

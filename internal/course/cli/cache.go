@@ -12,7 +12,7 @@ import (
 func (a *app) cacheCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "cache [SCENARIO...]",
-		Short: "See what the lock is for: count a cached catalogue's database queries",
+		Short: "See what the lock is for: count the queries behind a cache",
 		Long: `Cache runs a shop's cached catalogue on several servers, counts the queries that reach the database,
 and times the slowest answer. The scenarios are ` + strings.Join(cachelab.Scenarios, ", ") + `.
 The simulator runs lost-update and the row store-after-release, even with --redis.

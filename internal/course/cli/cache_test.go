@@ -109,13 +109,13 @@ func TestCacheRefusesBadInputWithoutShowingAPassword(t *testing.T) {
 	for args, want := range map[string]string{
 		"--servers 0":                "servers must be from 1 to 500",
 		"--requests 1000000":         "requests must be from 1 to 10000",
-		"--servers many":             `invalid argument "many"`,
+		"--servers many":             `but got "many"`,
 		"--redis=":                   "address is empty",
 		"--redis " + url:             "wrong user or password",
 		"--redis " + url + "/x":      "database",
 		"--redis redis://ann:s3cret": "no valid host",
 		url:                          "must follow --redis",
-		"-redis=" + url:              "must follow --redis",
+		"-redis=" + url:              "write --redis",
 		"--redis" + url:              "must follow --redis",
 		"--servers " + url:           "must follow --redis",
 	} {

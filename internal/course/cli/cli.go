@@ -9,6 +9,7 @@ import (
 	"io"
 	"os"
 	"slices"
+	"strconv"
 	"strings"
 
 	"example.com/locklab/internal/course"
@@ -20,6 +21,7 @@ import (
 	"example.com/locklab/stage5_lua"
 	"github.com/muesli/termenv"
 	"github.com/spf13/cobra"
+	"golang.org/x/term"
 )
 
 // The exit codes. What a lock breaks is a result, and not a failure of the command.
@@ -78,12 +80,15 @@ func (a *app) run(ctx context.Context, args []string) int {
 	if restore, err := termenv.EnableVirtualTerminalProcessing(terminal); err == nil {
 		defer restore() //nolint:errcheck // the output is already written
 	}
-	a.style.Color, a.args = terminal.Profile != termenv.Ascii, tidy(args)
+	a.style.Color, a.style.Width = terminal.Profile != termenv.Ascii, widthOf(a.stdout)
 	root := a.rootCommand()
-	root.SetArgs(a.args)
-	err := refuseStrayPassword(a.args)
-	if err == nil {
+	var err error
+	if a.args, err = tidy(root, args); err == nil {
+		root.SetArgs(a.args)
 		err = root.ExecuteContext(ctx)
+	}
+	if refusal, ok := errors.AsType[course.NotALockError](err); ok {
+		err = fmt.Errorf("%w\nTo search it: locklab %s", err, strings.Join(a.withGivenFlags("explore", refusal.Scenario), " "))
 	}
 	for _, warning := range a.warnings {
 		a.complain(warning)
@@ -100,6 +105,18 @@ func (a *app) run(ctx context.Context, args []string) int {
 		return exitFailed
 	}
 	return exitDone
+}
+
+// widest is as long as a line can be and still be read.
+const widest = 160
+
+// widthOf returns COLUMNS, or else the terminal's width. Any other output gets 0, for the default.
+func widthOf(output io.Writer) int {
+	columns, _ := strconv.Atoi(os.Getenv("COLUMNS"))
+	if file, ok := output.(*os.File); ok && columns <= 0 {
+		columns, _, _ = term.GetSize(int(file.Fd()))
+	}
+	return min(max(columns, 0), widest)
 }
 
 // warn keeps a message until the output is over, so that it does not scroll away.

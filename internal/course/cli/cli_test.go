@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"io"
+	"os"
 	"regexp"
 	"strings"
 	"testing"
@@ -14,6 +15,11 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 )
+
+func TestMain(m *testing.M) {
+	_ = os.Unsetenv("COLUMNS") // a test that needs a width sets it
+	m.Run()
+}
 
 func invoke(ctx context.Context, args ...string) (code int, stdout, stderr string) {
 	var out, complaints strings.Builder
@@ -72,6 +78,8 @@ func requireFits(t *testing.T, text string) {
 	}
 }
 
+func squeeze(text string) string { return strings.Join(strings.Fields(text), "") }
+
 // suggestions returns the commands that a text tells its reader to run.
 func suggestions(text string) []string {
 	var lines []string
@@ -105,11 +113,15 @@ func TestFrontDoorIsOneScreenWithBothHalvesOfTheMoral(t *testing.T) {
 	requireFits(t, text)
 	assert.LessOrEqual(t, strings.Count(text, "\n"), 24)
 	assert.Regexp(t, `stage4 .* · +· +O L +F O L +F O L\n`, text)
-	assert.Contains(t, text, "2 workers, at most 1 fault")
 	assert.Contains(t, text, "stage5 never deadlocks and never deletes another's lock")
 	assert.Contains(t, text, "still overlap in stage5, under slow, expire or pause")
 	assert.NotContains(t, text, "stage6")
-	assert.Len(t, suggestions(text), 1)
+	assert.Contains(t, text, "\nA dot: nothing broke with 2 workers, at most 1 fault and a TTL of 300ms.\n")
+	assert.NotContains(t, text, "one process")
+
+	fullBounds := suggestions(text)[0]
+	assert.Equal(t, output(t, "--json"), output(t, fullBounds, "--json"), "it is the same search")
+	assert.Contains(t, squeeze(output(t, fullBounds)), squeeze("for two in one process, only some orders were tried"))
 }
 
 func TestMatrixCoversEveryStageAndEveryFault(t *testing.T) {
@@ -205,28 +217,6 @@ func TestStressCountsEveryPropertyAndFollowsItsSeed(t *testing.T) {
 	assert.Equal(t, 100, decode[stressJSON](t, output(t, line, "7", "--faults", "none")).Acquisitions)
 }
 
-func TestDiffShowsBothSourcesWholeFromAnyFolder(t *testing.T) {
-	t.Chdir(t.TempDir())
-	var sides [2]string
-	for _, line := range strings.Split(output(t, "diff stage4 stage5"), "\n")[2:] {
-		left, right, _ := strings.Cut(line, "│")
-		for i, side := range []string{left, right} {
-			sides[i] += side[min(len(side), len("123+ ")):]
-		}
-	}
-	squeeze := func(text string) string { return strings.Join(strings.Fields(text), "") }
-	for i, name := range []string{"stage4", "stage5"} {
-		l, err := course.Find(name)
-		require.NoError(t, err)
-		source, err := l.Source()
-		require.NoError(t, err)
-		assert.Equal(t, squeeze(source), squeeze(sides[i]))
-	}
-	assert.NotContains(t, output(t, "diff stage4 stage5 --changes"), "type mutex struct")
-	assert.Contains(t, output(t, "diff stage4 stage4"), "The two are the same.")
-	assert.NotEmpty(t, decode[struct{ Rows []struct{} }](t, output(t, "diff stage4 zero-ttl --json")).Rows)
-}
-
 func TestListNamesEveryLock(t *testing.T) {
 	text := output(t, "list")
 	listed := decode[struct{ Locks []struct{ Name string } }](t, output(t, "list --json")).Locks
@@ -242,17 +232,22 @@ func TestUntidyInputGivesTheSameResult(t *testing.T) {
 			{"EXPLORE", " ./Stage4_UUID/ ", "--Faults", " Crash , SLOW,", "--max_faults", " 1 "},
 			{"explore", "stage", "4", "--faults", "crash,", "slow"},
 			{"explore", "4", "--faults", "crash", "--faults", "slow crash"},
+			{"ｅｘｐｌｏｒｅ", "ｓｔａｇｅ４", "－－ｆａｕｌｔｓ", "ｃｒａｓｈ、ｓｌｏｗ", "——max-faults＝１"},
+			{"explore　stage　４　--faults　crash，　slow", "--ttl", "０。３ｓ"},
 		},
 		"replay stage4 " + stage4Story: {
 			{"replay", "stage4", "v1", "2w", "A", "A", "A", "expire", "B", "A"},
+			{"replay", "４", "ｖ１－２ｗ－Ａ－Ａ", "－Ａ－ｅｘｐｉｒｅ－Ｂ－Ａ。"},
+			{"replay", "stage4", "v1、2w、A、A、A、expire、B、A"},
 			{"replay", "stage4", "v1-2w-A-A", "-A-expire-", "B-A."},
 			{"replay", "stage4", "`V1–2w–a–a–a–\nexpire–b–a`"},
 		},
 		"matrix stage1 stage2 --faults crash": {{"matrix", "stage1,", "stage2,stage1", "--faults=crash"}},
+		"matrix 1 2 --faults none":            {{"matrix", "１、２", "--faults", "ｎｏｎｅ"}},
 	} {
-		want := output(t, clean)
+		want := output(t, clean, "--json")
 		for _, args := range untidy {
-			assert.Equal(t, want, output(t, "", args...), "%q", args)
+			assert.Equal(t, want, output(t, "--json", args...), "%q", args)
 		}
 	}
 }
@@ -273,7 +268,6 @@ func TestBadInputNamesItsCause(t *testing.T) {
 		"explore stage1 --layout odd":          "apart, shared, both",
 		"explore stage1 --workers 0":           "workers must be from 1 to 8",
 		"explore stage1 --workers 1000000":     "workers must be from 1 to 8",
-		"explore stage1 --workers two":         `invalid argument "two"`,
 		"explore stage1 --max-faults -1":       "from 0 to 8",
 		"explore stage1 --max-reorders 0":      "from 1 to",
 		"explore stage1 --ttl 0":               "from 1ms to",

@@ -30,7 +30,7 @@ For each property that breaks, it tells a shortest run. "locklab list" names the
 		Args:              needs("one lock", 1, 1),
 		ValidArgsFunction: a.completeLocks(1),
 	}
-	flags := addBoundsFlags(cmd, "basic for stages 1 to 5, all for other locks,\nnone for a scenario that breaks without one")
+	flags := addBoundsFlags(cmd, "basic for stages 1 to 5, all for other locks, none for a scenario that breaks without one")
 	show := cmd.Flags().String("show", "", "draw only the timeline of this `property`, to fit one screen")
 	completeFlag(cmd, "show", cobra.FixedCompletions(propertyNames(), cobra.ShellCompDirectiveNoFileComp))
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {

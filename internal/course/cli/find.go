@@ -5,7 +5,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 
 	"example.com/locklab"
@@ -86,19 +85,5 @@ func checkout() string {
 // rerun tells how to run this command on the code on disk. It gives a lock's name
 // for its path, which may mean nothing at the root.
 func (a *app) rerun(path, name string) string {
-	command := "go run ./cmd/locklab"
-	for _, arg := range a.args {
-		switch {
-		case strings.HasPrefix(strings.ToLower(arg), "--redis"): // an address may hold a password
-			return advise(command + " --redis ...")
-		case arg == path:
-			arg = name
-		case strings.Contains(arg, " "):
-			arg = strconv.Quote(arg)
-		}
-		command += " " + arg
-	}
-	return advise(command)
+	return "To use your edits, run this beside go.mod: go run ./cmd/locklab " + a.retyped(path, name)
 }
-
-func advise(command string) string { return "To use your edits, run this beside go.mod: " + command }

@@ -55,7 +55,7 @@ func (a *app) lockTable() string {
 		}
 		rows = append(rows, []string{"  " + l.Name, l.Idea, lessonOf(l)})
 	}
-	return columns(rows, 2)
+	return a.columns(rows, 2)
 }
 
 func lessonOf(l course.Lock) string {
@@ -73,5 +73,5 @@ func (a *app) entryTable(title string, entries []entry) string {
 	for _, t := range entries {
 		rows = append(rows, []string{"  " + t.Name, t.Meaning})
 	}
-	return a.say(screen.Strong, title) + columns(rows, 2)
+	return a.say(screen.Strong, title) + a.columns(rows, 2)
 }

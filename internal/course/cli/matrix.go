@@ -48,7 +48,8 @@ func allComplete(cells []cell) bool {
 func (a *app) matrixCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "matrix [LOCK...]",
-		Short: "Show which fault breaks which lock: stages 1 to 8 and yours, or those named",
+		Short: "Show which fault breaks which lock",
+		Long:  "Matrix shows which fault breaks which lock: stages 1 to 8 and yours, or those named.",
 		Example: `  locklab matrix
   locklab matrix stage5 take-by-script
   locklab matrix stage4 stage5 --workers 3 --faults basic`,

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"example.com/locklab/internal/course"
+	"example.com/locklab/internal/course/grid"
 	"example.com/locklab/simulator"
 	"example.com/locklab/simulator/render/screen"
 )
@@ -19,11 +20,12 @@ const unfinishedMark = "?"
 func (a *app) intactMark() string { return a.style.Paint(screen.Good, a.style.Glyph("·", ".")) }
 
 // matrixTable takes the roomiest form that fits the screen, or else splits the faults over two tables.
+// The narrowest screen has room for any name beside one fault.
 func (a *app) matrixTable(m matrix) string {
 	for _, form := range []tableForm{{true, " ", 4}, {true, " ", 2}, {false, " ", 3}, {false, "", 2}, {false, "", 1}} {
-		table := a.matrixTableIn(m, form)
-		if !slices.ContainsFunc(strings.Split(table, "\n"), func(line string) bool { return screen.Columns(line) > screen.Width }) {
-			return table
+		rows := a.matrixRows(m, form)
+		if grid.Width(rows, form.gap) <= a.style.LineWidth() {
+			return a.columns(rows, form.gap)
 		}
 	}
 	halves := [2]matrix{{locks: m.locks}, {locks: m.locks}}
@@ -40,23 +42,26 @@ type tableForm struct {
 	gap     int    // between columns
 }
 
-func (a *app) matrixTableIn(m matrix, form tableForm) string {
-	head := []string{""}
+func (a *app) matrixRows(m matrix, form tableForm) [][]string {
+	head, nameWidth := []string{""}, 0
 	for _, c := range m.row(m.locks[0]) {
 		head = append(head, string(c.Fault))
+	}
+	for _, l := range m.locks {
+		nameWidth = max(nameWidth, len(l.Name))
 	}
 	rows := [][]string{a.titles(head...)}
 	for _, l := range m.locks {
 		row := []string{a.style.Paint(screen.Strong, l.Name)}
 		if form.ideas {
-			row[0] += "  " + l.Idea
+			row[0] = screen.Pad(row[0], nameWidth) + "  " + l.Idea
 		}
 		for _, c := range m.row(l) {
 			row = append(row, a.cellText(c, form.between))
 		}
 		rows = append(rows, row)
 	}
-	return columns(rows, form.gap)
+	return rows
 }
 
 func (a *app) cellText(c cell, between string) string {
@@ -89,17 +94,17 @@ func (a *app) matrixLegend(m matrix) string {
 	for _, c := range m.row(m.locks[0]) {
 		rows = append(rows, []string{a.style.Paint(screen.Strong, string(c.Fault)), c.Fault.Meaning()})
 	}
-	return columns(rows, 2)
+	return a.columns(rows, 2)
 }
 
 func (a *app) matrixBounds(m matrix) string {
 	var bounds []simulator.Bounds
-	var said []string
+	var notes []string
 	for _, c := range m.Cells {
 		bounds = append(bounds, c.Bounds)
 		for _, note := range c.Notes {
-			if note = c.Lock + ": " + note; !slices.Contains(said, note) {
-				said = append(said, note)
+			if note = c.Lock + ": " + note; !slices.Contains(notes, note) {
+				notes = append(notes, note)
 			}
 		}
 	}
@@ -107,10 +112,18 @@ func (a *app) matrixBounds(m matrix) string {
 	if slices.ContainsFunc(m.Cells, func(c cell) bool { return c.Scenario }) {
 		dot += " " + course.ScenarioNote
 	}
-	text := a.say(screen.Plain, strings.Join(append([]string{dot}, said...), " "))
+	text := a.say(screen.Plain, dot)
+	for _, note := range notes {
+		text += a.note(note)
+	}
+	return text + a.unfinished(m)
+}
+
+// unfinished gives each reason for which a search was cut short.
+func (a *app) unfinished(m matrix) (text string) {
 	for _, c := range m.Cells {
-		if !c.Complete && !slices.Contains(said, c.Stopped) {
-			text, said = text+a.incomplete("A search", c.Stopped), append(said, c.Stopped)
+		if why := a.incomplete("A search", c.Stopped); !c.Complete && !strings.Contains(text, why) {
+			text += why
 		}
 	}
 	return text

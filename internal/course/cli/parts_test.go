@@ -29,10 +29,13 @@ func TestTheFullestMatrixFits(t *testing.T) {
 			m.Cells = append(m.Cells, cell{Lock: l.Name, Fault: fault, Broken: simulator.LockProperties()})
 		}
 	}
-	table := (&app{}).matrixTable(m)
-	assert.Contains(t, table, "DFROLS")
-	for line := range strings.Lines(table) {
-		assert.LessOrEqual(t, screen.Columns(line), screen.Width)
+	for _, width := range []int{1, 80, 100} {
+		a := &app{style: screen.Style{Width: width}}
+		table := a.matrixTable(m)
+		assert.Regexp(t, "D ?F ?R ?O ?L ?S", table)
+		for line := range strings.Lines(table) {
+			assert.LessOrEqual(t, screen.Columns(line), a.style.LineWidth())
+		}
 	}
 }
 

@@ -47,13 +47,21 @@ With no arguments it shows which fault breaks which of the five stages.`,
 	root.PersistentFlags().BoolVar(&a.json, "json", false, "print JSON")
 	root.PersistentFlags().BoolVar(&a.style.ASCII, "ascii", false, "print only ASCII characters")
 	root.AddCommand(a.commands()...)
+	a.fitHelp(root)
 	root.SetGlobalNormalizationFunc(func(_ *pflag.FlagSet, name string) pflag.NormalizedName {
 		return pflag.NormalizedName(strings.ReplaceAll(strings.ToLower(name), "_", "-"))
 	})
-	root.SetFlagErrorFunc(func(cmd *cobra.Command, err error) error {
-		return fmt.Errorf("%w\nSee: %s --help", err, cmd.CommandPath())
-	})
+	root.SetFlagErrorFunc(a.explainFlagError)
 	return root
+}
+
+// fitHelp wraps each command's description and flags to the screen.
+func (a *app) fitHelp(root *cobra.Command) {
+	for _, cmd := range append(root.Commands(), root) {
+		cmd.Long = a.say(screen.Plain, strings.ReplaceAll(cmd.Long, "\n", " "))
+	}
+	wrapped := fmt.Sprintf(".FlagUsagesWrapped %d", a.style.LineWidth())
+	root.SetUsageTemplate(strings.ReplaceAll(root.UsageTemplate(), ".FlagUsages", wrapped))
 }
 
 func (a *app) refuseUnknownCommand(root *cobra.Command, args []string) error {
@@ -68,22 +76,29 @@ func (a *app) refuseUnknownCommand(root *cobra.Command, args []string) error {
 	}
 	message := fmt.Sprintf("unknown command %.60q: choose from %s", args[0], strings.Join(names, ", "))
 	if l, err := course.FindIn(a.locks(), args[0]); err == nil {
-		message += "\nDid you mean: locklab explore " + l.Name
+		message += "\nDid you mean: locklab " + a.retyped(args[0], "explore "+l.Name)
 	} else if near := root.SuggestionsFor(args[0]); len(near) > 0 {
-		message += "\nDid you mean: locklab " + near[0]
+		message += "\nDid you mean: locklab " + a.retyped(args[0], near[0])
 	}
 	return errors.New(message)
 }
 
-// frontDoor is the first screen of the course. It fits 24 lines.
+// frontDoor is the first screen of the course. It fits 80 columns and 24 lines.
 func (a *app) frontDoor(m matrix) string {
-	first, last := m.locks[0], m.locks[len(m.locks)-1]
+	first, last, bounds := m.locks[0], m.locks[len(m.locks)-1], m.Cells[0].Bounds
+	sameSearch := []string{"matrix"}
+	for _, l := range m.locks {
+		sameSearch = append(sameSearch, strings.TrimPrefix(l.Name, "stage"))
+	}
+	dot := fmt.Sprintf("A dot: nothing broke with %s, at most %s and a TTL of %v.",
+		screen.Count(bounds.Workers, "worker"), screen.Count(bounds.MaxFaults, "fault"), bounds.TTL)
 	return sections(
-		"A simulator has just run the real code of five Redis locks under each fault. What broke:\n"+a.matrixTable(m),
+		a.say(screen.Plain, "A simulator just ran the real code of five Redis locks. What each fault broke:")+a.matrixTable(m),
 		a.matrixLegend(m),
-		a.matrixBounds(m)+a.say(screen.Strong, moral(last, m.row(last)))+
-			strings.TrimSuffix(a.suggest("Next, watch one break:", "explore", first.Name), "\n")+
-			"  (or: go run ./cmd/locklab explore "+first.Name+")\n")
+		a.say(screen.Plain, dot)+a.suggest("The full bounds:", append(sameSearch, "--faults", "basic")...)+
+			a.unfinished(m)+a.say(screen.Strong, moral(last, m.row(last)))+
+			a.suggest("Next, watch one break:", "explore", first.Name)+
+			a.say(screen.Plain, `If locklab is not installed, type "go run ./cmd/locklab" in its place.`))
 }
 
 // moral says what the last stage achieves and what it leaves open, as far as the search showed either.

@@ -53,3 +53,11 @@ func TestWhatAScenarioCannotDo(t *testing.T) {
 		assert.Contains(t, stderr, want, line)
 	}
 }
+
+func TestTooFewWorkersForAnInvariantGetANote(t *testing.T) {
+	const note = "This tests little"
+	for _, line := range []string{"explore semaphore --faults none", "matrix read-write --faults none"} {
+		assert.Contains(t, output(t, line, "--workers", "2"), note, line)
+		assert.NotContains(t, output(t, line), note, line)
+	}
+}

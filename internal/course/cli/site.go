@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"example.com/locklab/internal/course/site"
+	"example.com/locklab/simulator/render/screen"
 	"github.com/spf13/cobra"
 )
 
@@ -24,7 +25,7 @@ type writtenPage struct {
 func (a *app) siteCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "site",
-		Short:   "Write the lessons and a playground as one web page that works offline",
+		Short:   "Write the lessons and a playground as one offline web page",
 		Example: "  locklab site -o lab.html",
 		Args:    needs("no arguments, only -o FILE", 0, 0),
 	}
@@ -56,8 +57,8 @@ func (a *app) siteCommand() *cobra.Command {
 		address := url.URL{Scheme: "file", Path: path.Join("/", filepath.ToSlash(file))}
 		page := writtenPage{file, address.String(), len(html)}
 		return a.print(page, func() string {
-			return fmt.Sprintf("Wrote %s (%.1f MB). It works offline. Open it in a browser:\n%s\n",
-				a.style.Clean(*output), float64(page.Bytes)/1e6, page.URL)
+			return a.say(screen.Plain, fmt.Sprintf("Wrote %s (%.1f MB). It works offline. Open it in a browser:",
+				a.style.Clean(*output), float64(page.Bytes)/1e6)) + page.URL + "\n"
 		})
 	}
 	return cmd

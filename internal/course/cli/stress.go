@@ -21,7 +21,7 @@ func (a *app) stressCommand() *cobra.Command {
 		Use:   "stress LOCK",
 		Short: "Run many workers under random faults, and count what breaks",
 		Long: `Stress runs many workers in a random order under random faults. In each round they all start at
-once on an empty Redis, and each takes the lock once. The same seed gives the same run.`,
+once on an empty Redis, and each acquires the lock once. The same seed gives the same run.`,
 		Example: `  locklab stress stage4
   locklab stress stage5 --workers 50 --rounds 20 --seed 7 --faults all
   locklab stress stage5 --work 200ms --ttl 2s`,
@@ -37,8 +37,11 @@ once on an empty Redis, and each takes the lock once. The same seed gives the sa
 	faults := addFaultsFlag(cmd, "basic, or crash with --work")
 	addTTLFlag(cmd, &load.TTL)
 	addServersFlag(cmd, &load.Servers)
-	flags.DurationVar(&load.Work, "work", 0, "median time of the work, which has a long tail and does not\ndepend on the TTL; it replaces the fault slow")
+	flags.DurationVar(&load.Work, "work", 0, "median time of the work, which has a long tail and does not depend on the TTL; it replaces the fault slow")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		if load.Workers > simulator.WorkerLimit {
+			a.forget("workers")
+		}
 		l, err := a.find(args[0])
 		if err = cmp.Or(err, course.NeedLocks("stress", l)); err != nil {
 			return err
@@ -50,9 +53,6 @@ once on an empty Redis, and each takes the lock once. The same seed gives the sa
 		if load.Work > 0 && !flags.Changed("faults") {
 			// A pause or an expiry outlasts any TTL, and would hide what the TTL changes.
 			_ = flags.Set("faults", string(simulator.Crash)) // any list is accepted
-		}
-		if load.Workers > simulator.WorkerLimit {
-			a.forget("workers")
 		}
 		load.Faults, err = faults.or(usual)
 		if err = cmp.Or(err, refuseZeroTTL(load.TTL)); err != nil {
@@ -110,5 +110,5 @@ func (a *app) tellTally(l course.Lock, tally simulator.Tally) string {
 	if tally.Violations[simulator.Deadlock] > 0 {
 		foot += "A deadlock ends its round.\n"
 	}
-	return sections(head, columns(rows, 2), foot+a.suggest("A count of 0 proves nothing. To try every order:", "explore", l.Name))
+	return sections(head, a.columns(rows, 2), foot+a.suggest("A count of 0 proves nothing. To try every order:", "explore", l.Name))
 }

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"slices"
+	"strconv"
 	"strings"
 
 	"example.com/locklab/simulator/render/screen"
@@ -28,23 +29,50 @@ func (a *app) withGivenFlags(args ...string) []string {
 // forget keeps a flag out of later suggestions, for when the next command would refuse its value.
 func (a *app) forget(flag string) { a.running.Flag(flag).Changed = false }
 
+// retyped returns the user's own arguments, with one of them replaced.
+func (a *app) retyped(old, replacement string) string {
+	var line []string
+	for _, arg := range a.args {
+		switch {
+		case strings.HasPrefix(strings.ToLower(arg), "--redis"): // an address may hold a password
+			return strings.Join(append(line, "--redis ..."), " ")
+		case arg == old:
+			arg = replacement
+		case strings.Contains(arg, " "):
+			arg = strconv.Quote(arg)
+		}
+		line = append(line, arg)
+	}
+	return strings.Join(line, " ")
+}
+
 // suggest shows a command to copy, with the flags that were given. One too long for
 // the screen is continued as a shell expects.
 func (a *app) suggest(why string, args ...string) string {
 	const indent, continued = "  ", ` \`
-	command := "locklab " + strings.Join(a.withGivenFlags(args...), " ")
-	if len(why)+len(" ")+len(command) <= screen.Width {
+	command, width := "locklab "+strings.Join(a.withGivenFlags(args...), " "), a.style.LineWidth()
+	if len(why)+len(" ")+len(command) <= width {
 		return why + " " + a.style.Paint(screen.Command, command) + "\n"
 	}
-	text := why + "\n"
-	for len(indent)+len(command) > screen.Width {
-		fits := command[:screen.Width-len(indent)-len(continued)]
-		end := len(fits)
-		for end > 1 && fits[end-1] != ' ' && (fits[end-1] != '-' || fits[end-2] == '-' || fits[end-2] == ' ') {
-			end-- // to a space, or to a dash inside a schedule, which replay puts together again
+	text, line := a.say(screen.Plain, why), ""
+	for _, piece := range breakable(command) {
+		if line != "" && len(indent+line+piece+continued) > width {
+			text += indent + a.style.Paint(screen.Command, strings.TrimSpace(line)+continued) + "\n"
+			line = ""
 		}
-		text += indent + a.style.Paint(screen.Command, strings.TrimSpace(command[:end])+continued) + "\n"
-		command = command[end:]
+		line += piece
 	}
-	return text + indent + a.style.Paint(screen.Command, command) + "\n"
+	return text + indent + a.style.Paint(screen.Command, strings.TrimSpace(line)) + "\n"
+}
+
+// breakable cuts a command after each space, and after each dash of a schedule, which replay puts together again.
+func breakable(command string) (pieces []string) {
+	for _, arg := range strings.SplitAfter(command, " ") {
+		if scheduleStart.MatchString(arg) {
+			pieces = append(pieces, strings.SplitAfter(arg, "-")...)
+		} else {
+			pieces = append(pieces, arg)
+		}
+	}
+	return pieces
 }

@@ -25,3 +25,14 @@ func TestSuggestionsKeepTheFlagsThatWereGiven(t *testing.T) {
 		output(t, want)
 	}
 }
+
+func TestHintsInErrorsKeepTheFlagsButNoAddress(t *testing.T) {
+	for line, want := range map[string]string{
+		"stage4 --faults slow":                               "explore stage4 --faults slow",
+		"explor stage4 --ttl 1s":                             "explore stage4 --ttl 1s",
+		"stress semaphore --ttl 1s --seed 3":                 "explore semaphore --ttl 1s",
+		"repley 4 v1-2w --redis redis://:s3cret@127.0.0.1:1": "replay 4 v1-2w --redis ...",
+	} {
+		assert.Contains(t, refusal(t, line), ": locklab "+want+"\n")
+	}
+}

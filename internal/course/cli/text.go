@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"example.com/locklab/internal/course"
+	"example.com/locklab/internal/course/grid"
 	"example.com/locklab/simulator/render/screen"
 )
 
@@ -24,30 +25,15 @@ func (a *app) say(ink screen.Ink, text string) string {
 // heading sets a title in a rule across the screen.
 func (a *app) heading(title string) string {
 	rule := a.style.Glyph("━", "=")
-	line := a.style.Shorten(rule+rule+" "+title+" ", screen.Width)
-	return a.style.Paint(screen.Strong, line+strings.Repeat(rule, screen.Width-screen.Columns(line))) + "\n"
+	line := a.style.Shorten(rule+rule+" "+title+" ", a.style.LineWidth())
+	return a.style.Paint(screen.Strong, line+strings.Repeat(rule, a.style.LineWidth()-screen.Columns(line))) + "\n"
 }
 
 func titleOf(l course.Lock) string { return l.Name + ": " + l.Idea }
 
-// columns lines up rows of cells, which may be painted.
-func columns(rows [][]string, gap int) string {
-	var widths []int
-	for _, row := range rows {
-		widths = append(widths, make([]int, max(0, len(row)-len(widths)))...)
-		for i, text := range row {
-			widths[i] = max(widths[i], screen.Columns(text))
-		}
-	}
-	var table strings.Builder
-	for _, row := range rows {
-		var line string
-		for i, text := range row {
-			line += screen.Pad(text, widths[i]+gap)
-		}
-		table.WriteString(strings.TrimRight(line, " ") + "\n")
-	}
-	return table.String()
+// columns lines up rows of cells, and wraps the long ones to the screen.
+func (a *app) columns(rows [][]string, gap int) string {
+	return strings.Join(grid.Lines(rows, gap, a.style.LineWidth()), "\n") + "\n"
 }
 
 // titles paints the head of a table.

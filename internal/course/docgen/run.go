@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"os"
 	"regexp"
 	"slices"
 	"strings"
@@ -42,6 +43,7 @@ func (g *generator) locklab(ctx context.Context, args ...string) (string, error)
 var redisFlag = regexp.MustCompile(`(?i)^\W+redis\b`)
 
 func runLocklab(ctx context.Context, args []string) (string, error) {
+	_ = os.Unsetenv("COLUMNS") // a page must not depend on its author's terminal
 	var stdout, stderr strings.Builder
 	if code := cli.Run(ctx, args, &stdout, &stderr); code != 0 {
 		return "", fmt.Errorf("locklab %s exits with %d: %s", strings.Join(args, " "), code, strings.TrimSpace(stderr.String()))
