@@ -21,6 +21,10 @@ type Line struct {
 	Text   string `json:"text"`
 }
 
+// Gap is what a listing in the docs has opposite a line that only the other side has.
+// It is longer than a blank line of a diff, so that the two can be told apart.
+const Gap = "  "
+
 // Lines pairs the lines of two texts.
 func Lines(left, right string) []Row {
 	var rows []Row

@@ -69,9 +69,7 @@ func (*generator) lineup(_ context.Context, locks []string) (string, error) {
 	return codeTable(rows), nil
 }
 
-// gap stands opposite a line that only the other side has. It is longer than a
-// blank line of code, so that withoutGaps can tell them apart.
-const gap = "  \n"
+const gap = align.Gap + "\n"
 
 func withoutGaps(code string) string { return strings.ReplaceAll(code, gap, "") }
 

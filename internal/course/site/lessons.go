@@ -4,15 +4,14 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"errors"
 	"html/template"
 	"io/fs"
 	"path"
 	"slices"
 	"strings"
 
-	"example.com/locklab/internal/course/diagram"
 	"github.com/yuin/goldmark"
-	"github.com/yuin/goldmark/ast"
 	"github.com/yuin/goldmark/extension"
 	"github.com/yuin/goldmark/renderer"
 	"github.com/yuin/goldmark/renderer/html"
@@ -20,128 +19,123 @@ import (
 	"github.com/yuin/goldmark/util"
 )
 
+// chapter is a folder of docs/.
+type chapter struct {
+	Title   string
+	Lessons []lesson
+}
+
 // lesson is a page of docs/.
 type lesson struct {
-	Name, Title string
-	Stage       bool // it is the lesson of a stage
-	Reference   bool // it is no part of the course
+	Name     string
+	Stage    bool      // it is the lesson of a stage
+	Versions []version // the English first
+}
+
+// version is a lesson in one language.
+type version struct {
+	Language    language
+	Page, Title string // Page follows #read/ in its address
 	HTML        template.HTML
 }
 
-func (p *page) addLessons(ctx context.Context) error {
-	files, err := fs.Glob(p.files, "docs/*/*.md")
-	if err != nil {
-		return err
-	}
-	var order []string
-	for _, s := range p.Data.Stages {
-		order = append(order, s.Name)
-	}
-	order = append(order, "side-by-side", "cache", "pitfalls", "java", "glossary")
-	rank := func(l lesson) uint { return uint(slices.Index(order, l.Name)) } // the rest come last
+// language has the few words that the page adds to a lesson.
+type language struct {
+	Folder    string // of its translations, beside the English pages
+	Tag, Name string
+	Play      string
+	Elsewhere string // a format, for a file that the page does not hold
+}
 
+var (
+	english = language{"", "en", "English", "Play this stage", " (in the repository: %s)"}
+	chinese = language{"zh", "zh-Hans", "中文", "动手玩这一阶段", "（见仓库中的 %s）"}
+)
+
+func (p *page) addLessons(ctx context.Context) error {
 	markdown := goldmark.New(
-		// The page's policy forbids the style attributes that align cells by default.
-		goldmark.WithExtensions(extension.NewTable(extension.WithTableCellAlignMethod(extension.TableCellAlignAttribute))),
+		goldmark.WithExtensions(
+			// The page's policy forbids the style attributes that align cells by default.
+			extension.NewTable(extension.WithTableCellAlignMethod(extension.TableCellAlignAttribute)),
+			// Chinese has no spaces, so the end of a line must not become one.
+			extension.NewCJK(extension.WithEastAsianLineBreaks()),
+		),
 		// The docs are our own, and fold their answers with <details>.
 		goldmark.WithRendererOptions(html.WithUnsafe(), renderer.WithNodeRenderers(util.Prioritized(fences{ctx, p}, 0))),
 	)
-	for _, file := range files {
-		l, err := p.lesson(markdown, file)
+	for _, folder := range []struct{ name, title string }{{"1-lessons", "Lessons"}, {"2-beyond", "Beyond"}, {"3-reference", "Reference"}} {
+		files, err := fs.Glob(p.files, "docs/"+folder.name+"/*.md")
 		if err != nil {
-			return named(file, err)
+			return err
 		}
-		l.Stage, l.Reference = rank(l) < uint(len(p.Data.Stages)), !slices.Contains(order, l.Name)
-		p.Lessons = append(p.Lessons, l)
+		c := chapter{Title: folder.title}
+		for _, file := range files {
+			l, err := p.lesson(markdown, file)
+			if err != nil {
+				return err
+			}
+			c.Lessons = append(c.Lessons, l)
+		}
+		slices.SortStableFunc(c.Lessons, func(a, b lesson) int { return cmp.Compare(rank(a), rank(b)) })
+		p.Chapters = append(p.Chapters, c)
 	}
-	slices.SortStableFunc(p.Lessons, func(a, b lesson) int { return cmp.Compare(rank(a), rank(b)) })
 	return nil
 }
 
-func lessonName(file string) string { return strings.TrimSuffix(path.Base(file), ".md") }
+// rank puts a chapter's stages first and its recap last. Among equals, the names decide.
+func rank(l lesson) int {
+	switch {
+	case strings.HasPrefix(l.Name, "stage"):
+		return 0
+	case l.Name == "questions":
+		return 1
+	case l.Name == "recap":
+		return 3
+	}
+	return 2
+}
+
+// pageOf returns what follows #read/ in the address of a file, as "stage1" or "zh/stage1".
+func pageOf(file string) (page string, ok bool) {
+	parts := strings.SplitN(file, "/", 3)
+	if len(parts) < 3 || parts[0] != "docs" {
+		return "", false
+	}
+	return strings.CutSuffix(parts[2], ".md")
+}
 
 func (p *page) lesson(markdown goldmark.Markdown, file string) (lesson, error) {
+	name, _ := pageOf(file)
+	l := lesson{Name: name, Stage: slices.ContainsFunc(p.Data.Stages, func(s stage) bool { return s.Name == name })}
+	for _, language := range []language{english, chinese} {
+		file := path.Join(path.Dir(file), language.Folder, path.Base(file))
+		v, err := p.version(markdown, file, language)
+		if errors.Is(err, fs.ErrNotExist) {
+			continue
+		}
+		if err != nil {
+			return lesson{}, named(file, err)
+		}
+		l.Versions = append(l.Versions, v)
+	}
+	return l, nil
+}
+
+func (p *page) version(markdown goldmark.Markdown, file string, language language) (version, error) {
 	source, err := fs.ReadFile(p.files, file)
 	if err != nil {
-		return lesson{}, err
+		return version{}, err
 	}
 	source = unixLines(source)
 	document := markdown.Parser().Parse(text.NewReader(source))
-	l := lesson{Name: lessonName(file)}
-	l.Title = cmp.Or(nameHeadings(document, source, l.Name), l.Name)
-	if err := p.relink(document, file); err != nil {
-		return lesson{}, err
+	v := version{Language: language}
+	v.Page, _ = pageOf(file)
+	v.Title = cmp.Or(nameHeadings(document, source, v.Page), v.Page)
+	if err := p.relink(document, file, language); err != nil {
+		return version{}, err
 	}
 	var body bytes.Buffer
 	err = markdown.Renderer().Render(&body, source, document)
-	l.HTML = template.HTML(body.String())
-	return l, err
-}
-
-// fences renders code fences: it colours Go and diffs, and draws Mermaid's diagrams from their data.
-type fences struct {
-	ctx  context.Context
-	page *page
-}
-
-func (f fences) RegisterFuncs(r renderer.NodeRendererFuncRegisterer) {
-	r.Register(ast.KindFencedCodeBlock, func(w util.BufWriter, source []byte, n ast.Node, entering bool) (ast.WalkStatus, error) {
-		if !entering {
-			return ast.WalkContinue, nil
-		}
-		return ast.WalkContinue, f.render(w, string(n.(*ast.FencedCodeBlock).Language(source)), string(n.Lines().Value(source)))
-	})
-}
-
-func (f fences) render(w util.BufWriter, language, content string) error {
-	templates := f.page.templates
-	if language != "mermaid" {
-		return templates.ExecuteTemplate(w, "fence", fenceLines(language, content))
-	}
-	d, err := diagram.Read(f.ctx, content)
-	switch {
-	case err != nil:
-		return err
-	case d.Trace != nil:
-		return templates.ExecuteTemplate(w, "trace", f.page.Data.trace(d.Lock, *d.Trace))
-	}
-	return templates.ExecuteTemplate(w, "flowchart", flowchart(d.Flow))
-}
-
-type fenceLine struct {
-	Change string
-	HTML   template.HTML
-}
-
-func fenceLines(language, content string) []fenceLine {
-	var lines []fenceLine
-	if language == "go" {
-		for _, line := range highlight(content) {
-			lines = append(lines, fenceLine{HTML: line})
-		}
-		return lines
-	}
-	for line := range strings.Lines(content) {
-		l := fenceLine{HTML: span("", strings.TrimSuffix(line, "\n"))}
-		if language == "diff" {
-			l.Change = map[byte]string{'+': "added", '-': "removed"}[line[0]]
-		}
-		lines = append(lines, l)
-	}
-	return lines
-}
-
-type flowStep struct {
-	diagram.Step
-	ExitKind string
-}
-
-func flowchart(flow []diagram.Step) []flowStep {
-	steps := make([]flowStep, len(flow))
-	for i, step := range flow {
-		if steps[i].Step = step; step.Exit != nil {
-			steps[i].ExitKind = map[diagram.ExitKind]string{diagram.Retry: "retry", diagram.Stop: "stop", diagram.Flaw: "flaw"}[step.Exit.Kind]
-		}
-	}
-	return steps
+	v.HTML = template.HTML(body.String())
+	return v, err
 }

@@ -58,7 +58,7 @@ func nameHeadings(document ast.Node, source []byte, lesson string) (title string
 
 // relink points a lesson's links at the page itself, and takes its images in.
 // What the page cannot hold is named in words, so that no link is dead.
-func (p *page) relink(document ast.Node, file string) error {
+func (p *page) relink(document ast.Node, file string, language language) error {
 	for _, link := range nodesOf[*ast.Link](document) {
 		target, err := url.Parse(string(link.Destination))
 		if err != nil {
@@ -70,7 +70,7 @@ func (p *page) relink(document ast.Node, file string) error {
 		} else if address := p.addressOf(resolve(file, target), target.Fragment); address != "" {
 			link.Destination = []byte(address)
 		} else {
-			unlink(link, resolve(file, target))
+			unlink(link, fmt.Sprintf(language.Elsewhere, resolve(file, target)))
 		}
 	}
 	for _, image := range nodesOf[*ast.Image](document) {
@@ -79,7 +79,7 @@ func (p *page) relink(document ast.Node, file string) error {
 		if content, err := fs.ReadFile(p.files, name); err == nil && kind != "" {
 			image.Destination = []byte("data:" + kind + ";base64," + base64.StdEncoding.EncodeToString(content))
 		} else {
-			unlink(image, name)
+			unlink(image, fmt.Sprintf(language.Elsewhere, name))
 		}
 	}
 	return nil
@@ -95,8 +95,9 @@ func resolve(file string, target *url.URL) string {
 
 // addressOf returns where the page shows a file or a stage's folder, or "" if it cannot.
 func (p *page) addressOf(name, anchor string) string {
-	if _, err := fs.Stat(p.files, name); err == nil && path.Dir(path.Dir(name)) == "docs" && path.Ext(name) == ".md" {
-		return path.Join("#read", lessonName(name), anchor)
+	page, isPage := pageOf(name)
+	if _, err := fs.Stat(p.files, name); err == nil && isPage {
+		return path.Join("#read", page, anchor)
 	}
 	if path.Ext(name) != ".go" {
 		name += "/lock.go"
@@ -108,12 +109,12 @@ func (p *page) addressOf(name, anchor string) string {
 }
 
 // unlink leaves a link's text, and adds where to find its target.
-func unlink(link ast.Node, name string) {
+func unlink(link ast.Node, where string) {
 	parent := link.Parent()
 	for link.HasChildren() {
 		parent.InsertBefore(parent, link, link.FirstChild())
 	}
-	note := ast.NewString([]byte(" (in the repository: " + name + ")"))
+	note := ast.NewString([]byte(where))
 	note.SetRaw(true)
 	parent.ReplaceChild(parent, link, note)
 }

@@ -1,7 +1,7 @@
 // Package site builds the course as one HTML file that works offline.
 //
 // Go does all that needs the simulator: it charts each stage's states (game.go),
-// fills the matrix (matrix.go) and replays the lessons' diagrams (lessons.go).
+// fills the matrix (matrix.go) and replays the lessons' diagrams (figure.go).
 // The script in web/ only looks up the results, whose shape is in data.go.
 package site
 
@@ -47,12 +47,12 @@ func withRedlock(stages []course.Lock) []course.Lock {
 
 // page is what web/page.html is filled with.
 type page struct {
-	Data    data
-	Lessons []lesson
-	Sources map[string][]template.HTML // the lines of each file that the page shows
-	Faults  []simulator.Fault
-	Workers []string
-	Servers []server
+	Data     data
+	Chapters []chapter
+	Sources  map[string][]template.HTML // the lines of each file that the page shows
+	Faults   []simulator.Fault
+	Workers  []string
+	Servers  []server
 
 	files     fs.FS
 	templates *template.Template

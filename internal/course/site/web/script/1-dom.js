@@ -46,6 +46,9 @@ function reveal(part, box) {
   if (inner.top < outer.top || inner.bottom > outer.bottom) {
     box.scrollTop += inner.top - outer.top - outer.height / 2;
   }
+  if (inner.left < outer.left || inner.right > outer.right) {
+    box.scrollLeft += inner.left - outer.left - (outer.width - inner.width) / 2;
+  }
 }
 
 // LinkError is an address that leads nowhere. Its message is for the reader.

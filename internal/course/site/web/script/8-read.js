@@ -1,18 +1,45 @@
 // The views for reading: lessons, source files, and two stages side by side.
 
-// The address is #read/PAGE/HEADING. It returns the heading, if one is named.
-function openLesson(name = lab.stages[0].name, heading) {
-  const articles = findAll("#read-view article");
-  const article = articles.find((article) => article.dataset.page === name);
-  if (!article) throw new LinkError(`There is no lesson named ${quote(name)}.`);
+const articles = findAll("#read-view article");
+const articleOf = (page) => articles.find((article) => article.dataset.page === page);
+
+// The address is #read/PAGE/HEADING, or #read/zh/PAGE/HEADING in Chinese. It returns the heading, if one is named.
+function openLesson(...words) {
+  const inChinese = words[0] === "zh";
+  const [name = lab.stages[0].name, heading] = words.slice(inChinese ? 1 : 0);
+  // A heading belongs to one language, so only an address without one follows the reader's choice.
+  const translate = !inChinese && !heading && memory.get("language") === "zh" && articleOf(`zh/${name}`);
+  const page = inChinese || translate ? `zh/${name}` : name;
+  const article = articleOf(page);
+  if (!article) throw new LinkError(`There is no lesson named ${quote(page)}.`);
+  if (inChinese) memory.set("language", "zh");
+  if (translate) history.replaceState(history.state, "", `#read/${page}`);
+
   for (const other of articles) other.hidden = other !== article;
-  markCurrent(findAll("#read-view nav a"), (link) => link.hash === `#read/${name}`);
+  showContents(name);
   for (const figure of findAll("figure[data-trace]:empty", article)) {
     const trace = lab.traces[figure.dataset.trace];
     fill(figure, timeline(trace.workers, trace.steps.map(eventsAt), trace.servers), el("figcaption", { class: "replay" }, traceCaption(trace)));
   }
-  return document.getElementById(`read/${name}/${heading}`);
+  return document.getElementById(`read/${page}/${heading}`);
 }
+
+function showContents(name) {
+  const contents = find("#read-view > nav");
+  contents.classList.toggle("translated", memory.get("language") === "zh");
+  markCurrent(findAll("a", contents), (link) => link.hash === `#read/${name}`);
+  reveal(find('[aria-current="true"]', contents), contents);
+}
+
+// A link to the same lesson in another language is a choice of language, and no step for Back to undo.
+find("#read-view").addEventListener("click", (event) => {
+  const link = event.target.closest("article a");
+  const [from, to] = [link?.closest("article").dataset.page, link?.hash.replace("#read/", "")];
+  if (from !== `zh/${to}` && to !== `zh/${from}`) return;
+  event.preventDefault();
+  memory.set("language", to.startsWith("zh/") ? "zh" : "en");
+  location.replace(link.hash);
+});
 
 // The address is #source/PATH.
 function openSource(...names) {

@@ -48,9 +48,16 @@ function arrive(view, target) {
     heading.tabIndex = -1;
     heading.focus({ preventScroll: true });
   }
-  if (target) target.scrollIntoView();
-  else scrollTo(0, 0);
+  const left = history.state?.scrolled;
+  if (target && left === undefined) target.scrollIntoView();
+  else scrollTo(0, left ?? 0);
 }
+
+// The browser would go back to a place before its view is shown, so each entry of the history keeps its own.
+history.scrollRestoration = "manual";
+const keepPlace = () => history.replaceState({ ...history.state, scrolled: scrollY }, "");
+addEventListener("scrollend", keepPlace);
+addEventListener("click", (event) => event.target.closest("a") && keepPlace(), { capture: true });
 
 function route() {
   try {
