@@ -27,17 +27,17 @@ type data struct {
 }
 
 type stage struct {
-	Name    string               `json:"name"`
-	Package string               `json:"package"`
-	Number  int                  `json:"number"` // 0 for a level that is no stage: it has no Cells or Diffs
-	Title   string               `json:"title"`  // as in a sentence: "stage 3" or "Redlock"
-	File    string               `json:"file"`
-	Lesson  string               `json:"lesson"`            // an address in the page
-	Problem string               `json:"problem,omitempty"` // why it has no Game, and perhaps no Cells
-	Game    *game                `json:"game,omitempty"`
-	Listing map[string][]excerpt `json:"listing"` // by the phase in which a worker runs it
-	Cells   []cell               `json:"cells"`
-	Diffs   map[string][]diffRow `json:"diffs"` // against each stage, by name
+	Name    string                `json:"name"`
+	Package string                `json:"package"`
+	Number  int                   `json:"number"` // 0 for a level that is no stage: it has no Cells or Diffs
+	Title   string                `json:"title"`  // as in a sentence: "stage 3" or "Redlock"
+	File    string                `json:"file"`
+	Lesson  string                `json:"lesson"`            // an address in the page
+	Problem string                `json:"problem,omitempty"` // why it has no Game, and perhaps no Cells
+	Game    *game                 `json:"game,omitempty"`
+	Listing map[string][]excerpt  `json:"listing"` // by the phase in which a worker runs it
+	Cells   []cell                `json:"cells"`
+	Diffs   map[string][]fileDiff `json:"diffs"` // against each stage, by name
 
 	Tab    string `json:"-"`
 	Idea   string `json:"-"`

@@ -42,14 +42,14 @@ type version struct {
 // language has the few words that the page adds to a lesson.
 type language struct {
 	Folder    string // of its translations, beside the English pages
-	Tag, Name string
+	Tag       string
 	Play      string
 	Elsewhere string // a format, for a file that the page does not hold
 }
 
 var (
-	english = language{"", "en", "English", "Play this stage", " (in the repository: %s)"}
-	chinese = language{"zh", "zh-Hans", "中文", "动手玩这一阶段", "（见仓库中的 %s）"}
+	english = language{"", "en", "Play this stage", " (in the repository: %s)"}
+	chinese = language{"zh", "zh-Hans", "动手玩这一阶段", "（见仓库中的 %s）"}
 )
 
 func (p *page) addLessons(ctx context.Context) error {

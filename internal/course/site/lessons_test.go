@@ -11,11 +11,20 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
+func versions(p *page) (all []version) {
+	for _, c := range p.Chapters {
+		for _, l := range c.Lessons {
+			all = append(all, l.Versions...)
+		}
+	}
+	return all
+}
+
 func TestNoLinkOfALessonIsDead(t *testing.T) {
 	p := wholePage(t)
 	places := map[string]bool{}
-	for _, l := range p.Lessons {
-		places["#read/"+l.Name] = true
+	for _, l := range versions(p) {
+		places["#read/"+l.Page] = true
 		for _, id := range matches(`<h\d id="([^"]*)`, string(l.HTML)) {
 			places["#"+id] = true
 		}
@@ -23,11 +32,11 @@ func TestNoLinkOfALessonIsDead(t *testing.T) {
 	for name := range p.Sources {
 		places["#source/"+name] = true
 	}
-	for _, l := range p.Lessons {
+	for _, l := range versions(p) {
 		for _, link := range matches(`<a href="([^"]*)`, string(l.HTML)) {
 			link, err := url.PathUnescape(link)
 			require.NoError(t, err)
-			assert.True(t, places[link] || strings.HasPrefix(link, "https://"), "%s links to %s", l.Name, link)
+			assert.True(t, places[link] || strings.HasPrefix(link, "https://"), "%s links to %s", l.Page, link)
 		}
 	}
 }
@@ -54,8 +63,29 @@ func TestLinksAndImages(t *testing.T) {
 	p, err := smallPage(t, map[string]string{"one.md": lesson, "other.md": "# Other", "img/plot.svg": "<svg/>"})
 	require.NoError(t, err)
 	for markdown, markup := range want {
-		assert.Contains(t, p.Lessons[0].HTML, markup, markdown)
+		assert.Contains(t, versions(p)[0].HTML, markup, markdown)
 	}
+}
+
+func TestATranslationLinksWithinItsLanguage(t *testing.T) {
+	p, err := smallPage(t, map[string]string{
+		"one.md": "[中文](zh/one.md)", "two.md": "",
+		"zh/one.md": "[English](../one.md) [二](two.md#结尾) [x](missing.md)\n\n第一行，\n第二行", "zh/two.md": "",
+	})
+	require.NoError(t, err)
+	assert.Contains(t, versions(p)[0].HTML, `<a href="#read/zh/one" class="button language">`)
+	for _, markup := range []string{`<a href="#read/one" class="button language">`, `<a href="#read/zh/two/`, "见仓库中的", "第一行，第二行"} {
+		assert.Contains(t, versions(p)[1].HTML, markup)
+	}
+}
+
+func TestADiffIsColouredAsGo(t *testing.T) {
+	assert.Equal(t, []fenceLine{
+		{"added", "+", `<span class="keyword">return</span> <span class="literal">` + "`a</span>"},
+		{"gap", " ", `<span class="literal"> </span>`},
+		{"", " ", `<span class="literal">if` + "`</span>"},
+		{"", " ", ""},
+	}, fenceOf("diff", "+return `a\n  \n if`\n \n").Lines)
 }
 
 func TestADiagramWithoutDataIsAnError(t *testing.T) {

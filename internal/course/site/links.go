@@ -57,6 +57,7 @@ func nameHeadings(document ast.Node, source []byte, lesson string) (title string
 }
 
 // relink points a lesson's links at the page itself, and takes its images in.
+// A link to the same lesson in another language becomes the switch between the two.
 // What the page cannot hold is named in words, so that no link is dead.
 func (p *page) relink(document ast.Node, file string, language language) error {
 	for _, link := range nodesOf[*ast.Link](document) {
@@ -69,6 +70,9 @@ func (p *page) relink(document ast.Node, file string, language language) error {
 			link.SetAttributeString("rel", "noreferrer")
 		} else if address := p.addressOf(resolve(file, target), target.Fragment); address != "" {
 			link.Destination = []byte(address)
+			if other := resolve(file, target); other != file && path.Base(other) == path.Base(file) {
+				link.SetAttributeString("class", "button language")
+			}
 		} else {
 			unlink(link, fmt.Sprintf(language.Elsewhere, resolve(file, target)))
 		}

@@ -98,7 +98,7 @@ func assemble(ctx context.Context, files fs.FS, locks []course.Lock, unfit error
 			return nil, named(lock.Name, err)
 		}
 	}
-	if err := p.addDiffs(); err != nil {
+	if err := p.addDiffs(locks); err != nil {
 		return nil, err
 	}
 	return p, p.addLessons(ctx)

@@ -64,9 +64,12 @@ func TestThePageIsOneSmallFile(t *testing.T) {
 func TestEveryStageHasItsLessonAndAChallenge(t *testing.T) {
 	p := wholePage(t)
 	require.Len(t, p.Data.Numbered(), 8)
-	for i, s := range p.Data.Numbered() {
-		assert.Equal(t, s.Name, p.Lessons[i].Name)
-		assert.Contains(t, p.Lessons[i].HTML, `class="flowchart"`, s.Name)
+	lessons := map[string]string{}
+	for _, v := range versions(p) {
+		lessons[v.Page] = string(v.HTML)
+	}
+	for _, s := range p.Data.Numbered() {
+		assert.Contains(t, lessons[s.Name], `class="flowchart"`, s.Name)
 		assert.NotEmpty(t, s.Game.Challenges, s.Name)
 	}
 }

@@ -1,6 +1,7 @@
 // The timeline: a sequence diagram, as a table with Redis, or each of several servers, between the first worker and the others.
 
-function timeline(workers, steps, servers) {
+// The steps count from 1, unless numbers has a text for each.
+function timeline(workers, steps, servers, numbers = steps.map((_, i) => `${i + 1}`)) {
   const middle = servers ? serverLanes(servers) : redisLane();
   const lanes = [workers[0], ...middle.names, ...workers.slice(1)];
   const heads = lanes.map((lane) => el("th", { scope: "col", class: !workers.includes(lane) && "store" }, workers.includes(lane) ? badge(lane) : lane));
@@ -13,7 +14,7 @@ function timeline(workers, steps, servers) {
       const findings = (event.findings ?? []).map((finding) => [findingCell(finding, lanes.length)]);
       return [...eventRows(event, lanes, states), ...findings];
     });
-    rows[0]?.unshift(el("th", { scope: "rowgroup", rowspan: rows.length }, `${i + 1}`));
+    rows[0]?.unshift(el("th", { scope: "rowgroup", rowspan: rows.length }, numbers[i]));
     return el("tbody", {}, rows.map((cells) => el("tr", {}, cells)));
   });
   const head = el("thead", {}, el("tr", {}, el("th", { scope: "col" }, "#"), heads));
@@ -48,9 +49,8 @@ function eventRows(event, lanes, states) {
   const cells = lanes.map((_, i) => el("td", {}, states[i - 1]));
   if (!event.worker) {
     const text = el("span", { class: `note ${event.kind}` }, icon(event.fault ? "bolt" : "clock"), event.text);
-    if (states.length > 1) return [[el("td", { colspan: lanes.length }, text)], ...(states.some(Boolean) ? [cells] : [])];
-    cells[1].prepend(text);
-    return [cells];
+    if (states.length === 1) return [[el("td", { colspan: lanes.length }, text, states[0])]];
+    return [[el("td", { colspan: lanes.length }, text)], ...(states.some(Boolean) ? [cells] : [])];
   }
   // An arrow reaches over the servers that lie before its own, unless they have something to show.
   const lane = lanes.indexOf(event.worker);
@@ -65,7 +65,7 @@ function eventRows(event, lanes, states) {
 
 function deed(event) {
   if (event.kind === "command") {
-    return [el("code", { class: "arrow" }, event.text), el("code", { class: "arrow back" }, event.reply)];
+    return el("code", { class: "arrow" }, event.text, " ", el("span", { class: "reply" }, `→ ${event.reply}`));
   }
   return el("span", { class: `note ${event.kind}` }, event.fault && icon("bolt"), event.text);
 }
@@ -77,11 +77,11 @@ function keyChips(keys) {
     el(
       "span",
       { class: "chip", "data-worker": key.owner },
-      el("code", {}, `${key.name} = ${key.value}`),
-      el("small", {}, key.owner && `${key.owner}’s · `, key.ttl ? duration(key.ttl) : el("b", {}, "no TTL")),
+      key.owner ? `${key.owner}’s ${key.name} ` : el("code", {}, `${key.name} = ${key.value} `),
+      el("small", {}, key.ttl ? duration(key.ttl) : el("b", {}, "no TTL")),
     ),
   );
-  return el("div", {}, chips);
+  return el("span", {}, chips);
 }
 
 function findingCell(finding, width) {

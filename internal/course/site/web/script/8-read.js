@@ -31,15 +31,14 @@ function showContents(name) {
   reveal(find('[aria-current="true"]', contents), contents);
 }
 
-// A link to the same lesson in another language is a choice of language, and no step for Back to undo.
-find("#read-view").addEventListener("click", (event) => {
-  const link = event.target.closest("article a");
-  const [from, to] = [link?.closest("article").dataset.page, link?.hash.replace("#read/", "")];
-  if (from !== `zh/${to}` && to !== `zh/${from}`) return;
-  event.preventDefault();
-  memory.set("language", to.startsWith("zh/") ? "zh" : "en");
-  location.replace(link.hash);
-});
+// A change of language is no step for Back to undo: the address before would only lead here again.
+for (const link of findAll("article .language")) {
+  link.addEventListener("click", (event) => {
+    event.preventDefault();
+    memory.set("language", link.hash.startsWith("#read/zh/") ? "zh" : "en");
+    location.replace(link.hash);
+  });
+}
 
 // The address is #source/PATH.
 function openSource(...names) {
@@ -55,24 +54,34 @@ function openCompare(leftName = lab.stages[0].name, rightName = lab.stages[1].na
   const pair = [stageNamed(leftName), stageNamed(rightName)];
   const level = pair.find((stage) => !stage.number);
   if (level) throw new LinkError(`Only stages can be compared, and ${level.title} is none.`);
-  const lines = pair.map((stage) => sourceLines(stage.file));
-  const half = (number, side, changed) => {
-    if (!number) return el("div", { class: `row blank side-${side}` });
-    const row = codeRow(number, lines[side][number - 1]);
-    row.prepend(el("span", { class: "sign" }, changed && "−+"[side]));
-    row.classList.add(`side-${side}`, changed ? ["removed", "added"][side] : "same");
-    return row;
-  };
-  const rows = pair[0].diffs[pair[1].name].flatMap(({ left, right, changed }, i, all) => {
-    const halves = [half(left, 0, changed), half(right, 1, changed)];
-    const near = pair[0] === pair[1] || all.slice(Math.max(0, i - 2), i + 3).some((row) => row.changed);
-    for (const row of halves) row.classList.toggle("far", !near);
-    return halves;
-  });
-  fill(find("#compare-view .diff"), rows);
-
+  fill(find("#compare-view .diff"), pair[0].diffs[pair[1].name].flatMap((diff) => diffCells(diff, pair[0] === pair[1])));
   for (const [side, stage] of pair.entries()) comparePickers[side].value = stage.name;
   for (const row of findAll("#compare-view tbody tr")) row.hidden = !pair.some((stage) => stage.name === row.dataset.stage);
+}
+
+// diffCells returns the two halves of each row. See diff.go for the bits of a row.
+function diffCells({ files, rows }, whole) {
+  const [has, changed] = [[1, 2], 4];
+  const lines = files.map((file) => (file ? sourceLines(file) : []));
+  const numbers = [0, 0];
+  // The comment above the package names the stage's flaw, which a class may be about to vote on.
+  const starts = lines.map((lines) => lines.findIndex((line) => line.textContent.startsWith("package ")) + 1);
+  const half = (row, side) => {
+    if (!(row & has[side])) return el("div", { class: `row blank side-${side}` });
+    const cell = codeRow(++numbers[side], lines[side][numbers[side] - 1]);
+    cell.prepend(el("span", { class: "sign" }, row & changed && "−+"[side]));
+    cell.classList.add(`side-${side}`, row & changed ? ["removed", "added"][side] : "same");
+    return cell;
+  };
+  let head = 0;
+  const cells = rows.flatMap((row, i) => {
+    const halves = [half(row, 0), half(row, 1)];
+    if (numbers.every((number, side) => number <= starts[side])) head = i + 1;
+    const near = i >= head && (whole || rows.slice(Math.max(head, i - 2), i + 3).some((row) => row & changed));
+    for (const cell of halves) cell.classList.toggle("far", !near);
+    return halves;
+  });
+  return [...files.map((file, side) => el("h2", { class: `side-${side}` }, file)), ...cells];
 }
 
 for (const picker of comparePickers) {
