@@ -25,7 +25,7 @@ type Diagram struct {
 // Mermaid returns the diagram's source, for a mermaid fence.
 func (d Diagram) Mermaid() string {
 	if d.Trace != nil {
-		return source("sequenceDiagram", "trace "+d.Lock+" "+d.Trace.Schedule, sequenceLines(*d.Trace))
+		return compact + source("sequenceDiagram", "trace "+d.Lock+" "+d.Trace.Schedule, sequenceLines(*d.Trace))
 	}
 	return source("flowchart TD", "flowchart "+d.Lock, flowLines(d.Flow))
 }
@@ -45,11 +45,16 @@ func Read(ctx context.Context, mermaid string) (Diagram, error) {
 	if name[1] != "" {
 		return Flowchart(name[1])
 	}
-	lock, err := course.Find(name[2])
+	return Sequence(ctx, name[2], name[3])
+}
+
+// Sequence returns the diagram of a run.
+func Sequence(ctx context.Context, lockName, schedule string) (Diagram, error) {
+	lock, err := course.Find(lockName)
 	if err != nil {
 		return Diagram{}, err
 	}
-	trace, err := lock.Replay(ctx, name[3])
+	trace, err := lock.Replay(ctx, schedule)
 	if err != nil {
 		return Diagram{}, err
 	}

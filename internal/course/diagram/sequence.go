@@ -6,10 +6,14 @@ import (
 	"strings"
 
 	"example.com/locklab/simulator"
+	"example.com/locklab/simulator/render"
 )
 
+// compact has Mermaid leave less room between the lines, so that a run fits a screen.
+const compact = `%%{init: {"sequence": {"mirrorActors": false, "height": 28, "boxMargin": 3, "noteMargin": 2}}}%%` + "\n"
+
 func sequenceLines(trace simulator.Trace) []string {
-	const narrow, wide = 32, 64
+	const narrow, wide = 40, 100
 	var lines []string
 	add := func(format string, args ...any) { lines = append(lines, fmt.Sprintf(format, args...)) }
 	// The tints are see-through, so they suit a light and a dark theme.
@@ -27,7 +31,7 @@ func sequenceLines(trace simulator.Trace) []string {
 	everyone := columns[0] + "," + columns[len(columns)-1]
 
 	shown := slices.Repeat([]string{lockState(nil)}, len(servers))
-	for _, event := range trace.Events {
+	for _, event := range render.Fold(trace.Events, 0) {
 		over, width := event.Worker, narrow
 		if over == "" {
 			over, width = everyone, wide

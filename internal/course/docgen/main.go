@@ -14,7 +14,7 @@
 //	commands LOCK…               what each lock sends to acquire and to release
 //	flowchart LOCK               a stage's flowchart
 //	sequence LOCK SCHEDULE       a run, as a sequence diagram
-//	against LOCK SCHEDULE OTHER  the same story on another lock
+//	against LOCK SCHEDULE OTHER  one story on two locks, with the endings side by side
 //	stock                        which fault makes each way to sell oversell, or count twice
 //
 // For a timeline, use "run locklab replay LOCK SCHEDULE". Paths start at the

@@ -1,48 +1,59 @@
 package main
 
 import (
+	"cmp"
 	"context"
+	"fmt"
 	"strings"
 
 	"example.com/locklab/internal/course"
 	"example.com/locklab/internal/course/diagram"
 	"example.com/locklab/simulator"
-	"example.com/locklab/simulator/render/screen"
 )
-
-// run is what "locklab replay" prints with --json.
-type run struct {
-	Lock string
-	simulator.Trace
-}
-
-func (r run) diagram() string {
-	return fence("mermaid", diagram.Diagram{Lock: r.Lock, Trace: &r.Trace}.Mermaid())
-}
 
 func (*generator) flowchart(_ context.Context, args []string) (string, error) {
 	chart, err := diagram.Flowchart(args[0])
 	return fence("mermaid", chart.Mermaid()), err
 }
 
-func (g *generator) sequence(ctx context.Context, args []string) (string, error) {
-	r, err := ask[run](ctx, g, "replay", args[0], args[1])
+func (*generator) sequence(ctx context.Context, args []string) (string, error) {
+	run, err := diagram.Sequence(ctx, args[0], args[1])
 	if err != nil {
 		return "", err
 	}
-	return r.diagram(), nil
+	return fence("mermaid", run.Mermaid()) + scripts(run.Trace.Events), nil
 }
 
-func (g *generator) against(ctx context.Context, args []string) (string, error) {
-	both, err := ask[struct{ Against run }](ctx, g, "replay", args[0], args[1], "--against", args[2])
+func (*generator) against(ctx context.Context, args []string) (string, error) {
+	original, originalErr := course.Find(args[0])
+	other, otherErr := course.Find(args[2])
+	if err := cmp.Or(originalErr, otherErr, course.NeedLocks("this block", original, other)); err != nil {
+		return "", err
+	}
+	c, err := simulator.Compare(ctx, original.New, other.New, args[1])
 	if err != nil {
 		return "", err
 	}
-	verdict := "Nothing broke in this run."
-	if broken := both.Against.Broken; len(broken) > 0 {
-		verdict = "Still broken in this run: " + screen.List(broken, "and") + "."
+	// The original's own diagram comes first in a lesson, and has shown its scripts.
+	return diagram.Against([2]string{original.Name, other.Name}, c) + "\n" + scripts(c.Other.Events), nil
+}
+
+// scripts gives the Lua of each script of a run once. A long one starts folded.
+func scripts(events []simulator.Event) (text string) {
+	const short = 5
+	shown := map[string]bool{"": true}
+	for _, event := range events {
+		if shown[event.Script] {
+			continue
+		}
+		shown[event.Script] = true
+		lua, open := strings.TrimSpace(event.Script), ""
+		if strings.Count(lua, "\n") < short {
+			open = " open"
+		}
+		text += fmt.Sprintf("<details%s><summary>%s</summary>\n\n%s\n</details>\n\n", open, event.ScriptName, fence("lua", lua))
 	}
-	return both.Against.diagram() + "\n" + verdict + "\n", nil
+	return text
 }
 
 func (*generator) commands(ctx context.Context, names []string) (string, error) {

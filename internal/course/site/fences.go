@@ -7,6 +7,8 @@ import (
 
 	"example.com/locklab/internal/course/align"
 	"example.com/locklab/internal/course/diagram"
+	"example.com/locklab/simulator"
+	"example.com/locklab/simulator/render"
 	"github.com/yuin/goldmark/ast"
 	"github.com/yuin/goldmark/renderer"
 	"github.com/yuin/goldmark/util"
@@ -37,9 +39,26 @@ func (f fences) render(w util.BufWriter, language, content string) error {
 	case err != nil:
 		return err
 	case d.Trace != nil:
-		return templates.ExecuteTemplate(w, "trace", f.page.Data.trace(d.Lock, *d.Trace))
+		return templates.ExecuteTemplate(w, "trace", f.page.figure(d.Lock, *d.Trace))
 	}
 	return templates.ExecuteTemplate(w, "flowchart", flowchart(d.Flow))
+}
+
+// figure is a folded run. A row can stand for several steps, so each has its number, such as "4-8".
+type figure struct {
+	Trace   int
+	Numbers []string
+}
+
+func (p *page) figure(lock string, run simulator.Trace) figure {
+	run.Events = render.Fold(run.Events, 0)
+	f := figure{Trace: p.Data.trace(lock, run)}
+	for i, event := range run.Events {
+		if i == 0 || event.Step != run.Events[i-1].Step {
+			f.Numbers = append(f.Numbers, event.Steps())
+		}
+	}
+	return f
 }
 
 type fence struct {

@@ -1,7 +1,7 @@
 // Package site builds the course as one HTML file that works offline.
 //
 // Go does all that needs the simulator: it charts each stage's states (game.go),
-// fills the matrix (matrix.go) and replays the lessons' diagrams (figure.go).
+// fills the matrix (matrix.go) and replays the lessons' diagrams (fences.go).
 // The script in web/ only looks up the results, whose shape is in data.go.
 package site
 

@@ -19,7 +19,8 @@ function openLesson(...words) {
   showContents(name);
   for (const figure of findAll("figure[data-trace]:empty", article)) {
     const trace = lab.traces[figure.dataset.trace];
-    fill(figure, timeline(trace.workers, trace.steps.map(eventsAt), trace.servers), el("figcaption", { class: "replay" }, traceCaption(trace)));
+    const drawing = timeline(trace.workers, trace.steps.map(eventsAt), trace.servers, figure.dataset.numbers.split(" "));
+    fill(figure, drawing, el("figcaption", { class: "replay" }, traceCaption(trace)));
   }
   return document.getElementById(`read/${page}/${heading}`);
 }
