@@ -90,6 +90,13 @@ func TestAMatrixThatWasCutShortIsNotPublished(t *testing.T) {
 	assert.ErrorContains(t, err, "cut short: out of memory")
 }
 
+func TestARunShowsEachScriptOnce(t *testing.T) {
+	content, err := newGenerator("").block(t.Context(), "sequence stage5 v1-2w-A-A-A-B-B-B")
+	require.NoError(t, err)
+	assert.Equal(t, 2, strings.Count(content, "->>Redis: release script"))
+	assert.Equal(t, 1, strings.Count(content, `redis.call("DEL"`))
+}
+
 func TestBesideKeepsTheSidesLevel(t *testing.T) {
 	left, right, err := change("stage4", "stage5", "release", "Unlock")
 	require.NoError(t, err)

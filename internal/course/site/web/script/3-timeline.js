@@ -52,10 +52,9 @@ function eventRows(event, lanes, states) {
     if (states.length === 1) return [[el("td", { colspan: lanes.length }, text, states[0])]];
     return [[el("td", { colspan: lanes.length }, text)], ...(states.some(Boolean) ? [cells] : [])];
   }
-  // An arrow reaches over the servers that lie before its own, unless they have something to show.
+  // An arrow reaches over the lanes that lie before its server, unless they have something to show.
   const lane = lanes.indexOf(event.worker);
-  const isNeighbour = lane === 0 || lane === states.length + 1;
-  const target = event.kind === "command" && isNeighbour && event.server;
+  const target = event.kind === "command" && (event.server ?? 1);
   let [from, to] = !target ? [lane, lane] : lane === 0 ? [0, target - 1] : [target + 1, lane];
   if (cells.slice(from, to + 1).some((cell) => cell.hasChildNodes())) [from, to] = [lane, lane];
   const attributes = { "data-worker": event.worker, class: lane === 0 ? "left" : "right", colspan: to > from && to - from + 1 };
