@@ -54,12 +54,8 @@ var (
 
 func (p *page) addLessons(ctx context.Context) error {
 	markdown := goldmark.New(
-		goldmark.WithExtensions(
-			// The page's policy forbids the style attributes that align cells by default.
-			extension.NewTable(extension.WithTableCellAlignMethod(extension.TableCellAlignAttribute)),
-			// Chinese has no spaces, so the end of a line must not become one.
-			extension.NewCJK(extension.WithEastAsianLineBreaks()),
-		),
+		// The page's policy forbids the style attributes that align cells by default.
+		goldmark.WithExtensions(extension.NewTable(extension.WithTableCellAlignMethod(extension.TableCellAlignAttribute))),
 		// The docs are our own, and fold their answers with <details>.
 		goldmark.WithRendererOptions(html.WithUnsafe(), renderer.WithNodeRenderers(util.Prioritized(fences{ctx, p}, 0))),
 	)

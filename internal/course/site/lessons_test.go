@@ -70,11 +70,11 @@ func TestLinksAndImages(t *testing.T) {
 func TestATranslationLinksWithinItsLanguage(t *testing.T) {
 	p, err := smallPage(t, map[string]string{
 		"one.md": "[中文](zh/one.md)", "two.md": "",
-		"zh/one.md": "[English](../one.md) [二](two.md#结尾) [x](missing.md)\n\n第一行，\n第二行", "zh/two.md": "",
+		"zh/one.md": "[English](../one.md) [二](two.md#结尾) [x](missing.md)", "zh/two.md": "",
 	})
 	require.NoError(t, err)
 	assert.Contains(t, versions(p)[0].HTML, `<a href="#read/zh/one" class="button language">`)
-	for _, markup := range []string{`<a href="#read/one" class="button language">`, `<a href="#read/zh/two/`, "见仓库中的", "第一行，第二行"} {
+	for _, markup := range []string{`<a href="#read/one" class="button language">`, `<a href="#read/zh/two/`, "见仓库中的"} {
 		assert.Contains(t, versions(p)[1].HTML, markup)
 	}
 }
