@@ -194,7 +194,7 @@ func TestTimes(t *testing.T) {
 		slices.Sort(times)
 		return fmt.Sprintf("| %s | %d | %.0f ms | %.0f ms |\n", what, len(times), times[len(times)/2], slices.Max(times))
 	}
-	t.Log("\n| in Chromium | runs | median | slowest |\n|---|--:|--:|--:|\n" + row("load, until playable", loads) + row("a step, with its layout", clicks))
+	t.Log("\n| in " + browserName + " | runs | median | slowest |\n|---|--:|--:|--:|\n" + row("load, until playable", loads) + row("a step, with its layout", clicks))
 }
 
 // TestScreenshot redraws the README's picture when LOCKLAB_SCREENSHOT names a file.

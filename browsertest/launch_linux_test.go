@@ -1,0 +1,5 @@
+package browsertest
+
+import "syscall"
+
+func init() { dieWithTheTests = &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL} }
