@@ -47,7 +47,7 @@ func (f Fault) Meaning() string {
 		Crash:     "the process dies, and nothing more of it reaches Redis",
 		Slow:      "the work outlasts the TTL",
 		Expire:    "the TTL runs out now, wherever the holder is",
-		Pause:     "the whole process freezes, for up to more than a TTL",
+		Pause:     "the whole process freezes, and its TTL may run out",
 		Panic:     "the work panics; deferred calls run",
 		Cancel:    "the caller's context is cancelled",
 		LostReply: "Redis runs a command, the reply is lost, and go-redis resends",

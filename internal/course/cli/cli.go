@@ -127,11 +127,14 @@ func (a *app) warn(message string) {
 }
 
 func (a *app) complain(message string) {
-	lines := strings.Split(strings.TrimSpace(message), "\n")
+	lines := strings.Split("locklab: "+strings.TrimSpace(message), "\n")
 	for i, line := range lines {
 		lines[i] = a.style.Clean(line)
 	}
-	_, _ = fmt.Fprintln(a.stderr, "locklab:", strings.Join(lines, "\n")) // there is nowhere else to report
+	if a.style.Width > 0 { // any further line is a command to copy
+		lines = append(screen.Wrap(lines[0], a.style.LineWidth()), lines[1:]...)
+	}
+	_, _ = fmt.Fprintln(a.stderr, strings.Join(lines, "\n")) // there is nowhere else to report
 }
 
 // print writes a command's result: as JSON with --json, and otherwise as its text.

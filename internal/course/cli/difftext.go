@@ -11,6 +11,11 @@ import (
 
 func isChanged(row align.Row) bool { return row.Changed }
 
+// atChange tells whether a row is changed, or is code next to a changed one.
+func atChange(rows []align.Row, i int) bool {
+	return rows[i].Changed || rows[i].Left.Text != "" && slices.ContainsFunc(rows[max(0, i-1):min(len(rows), i+2)], isChanged)
+}
+
 func (a *app) tellDifference(files []fileDifference, changesOnly bool) string {
 	var blocks []string
 	same := true
@@ -52,17 +57,15 @@ func (a *app) sideBySide(file fileDifference, changesOnly bool) string {
 	pair(a.fileTitle(file.Left, width), a.fileTitle(file.Right, width))
 	rule := strings.Repeat(a.style.Glyph("─", "-"), width)
 	pair(rule, rule)
-	skipping := false
+	lastShown := -1
 	for i, row := range file.Rows {
-		const near = 2
-		if changesOnly && !slices.ContainsFunc(file.Rows[max(0, i-near):min(len(file.Rows), i+near+1)], isChanged) {
-			if gap := " " + a.style.Glyph("⋯", "..."); !skipping {
-				pair(gap, gap)
-			}
-			skipping = true
+		if changesOnly && !atChange(file.Rows, i) {
 			continue
 		}
-		skipping = false
+		if gap := " " + a.style.Glyph("⋯", "..."); lastShown >= 0 && lastShown < i-1 {
+			pair(gap, gap)
+		}
+		lastShown = i
 		left, right := a.side(row.Left, width, row.Changed, "-", screen.Bad), a.side(row.Right, width, row.Changed, "+", screen.Good)
 		height := max(len(left), len(right))
 		left, right = append(left, make([]string, height)...), append(right, make([]string, height)...)

@@ -23,7 +23,7 @@ func (a *app) tryApart(ctx context.Context) error {
 	defer cancel()
 	trial := exec.CommandContext(limited, a.program, a.withGivenFlags("matrix", a.mine.Name)...)
 	var stderr strings.Builder
-	trial.Stderr = &stderr
+	trial.Stderr, trial.Env = &stderr, append(trial.Environ(), "COLUMNS=") // its complaint must stay one line
 	result, err := trial.Output()
 	switch {
 	case err == nil && len(result) > 0:

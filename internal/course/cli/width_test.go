@@ -52,3 +52,18 @@ func TestTheMatrixLinesUpItsDescriptions(t *testing.T) {
 	name := regexp.MustCompile(`^\S+ +`)
 	assert.Len(t, name.FindString(lines[1]), len(name.FindString(lines[2])))
 }
+
+func TestTheChangesOfEachLessonFitAProjector(t *testing.T) {
+	t.Setenv("COLUMNS", "80")
+	for _, stages := range []string{"1 2", "2 3", "3 4", "4 5"} {
+		assert.Less(t, strings.Count(output(t, "diff --changes "+stages), "\n"), 30, stages)
+	}
+}
+
+func TestAnErrorIsWrappedBetweenWords(t *testing.T) {
+	oneLine := refusal(t, "explore nope")
+	t.Setenv("COLUMNS", "80")
+	wrapped := refusal(t, "explore nope")
+	assert.LessOrEqual(t, widestLine(wrapped), 80)
+	assert.Equal(t, strings.Fields(oneLine), strings.Fields(wrapped))
+}
