@@ -25,6 +25,24 @@ func (b tab) requireSameReplay() []string {
 	return onPage
 }
 
+// paste gives a text to Open.
+func (b tab) paste(text string) {
+	b.t.Helper()
+	eval[string](b, fmt.Sprintf(`%s.value = %q`, shown(part("pasted")), text))
+	b.click(part("open") + " button")
+}
+
+// run is the stage and the schedule of the game on the screen.
+func (b tab) run() string {
+	b.t.Helper()
+	return strings.TrimPrefix(b.text(part("command")), "locklab replay ")
+}
+
+func (b tab) ringed() []string {
+	b.t.Helper()
+	return eval[[]string](b, `[...document.querySelectorAll(".suggested")].filter(e => e.checkVisibility()).map(e => e.dataset.step)`)
+}
+
 func TestWinUndoShareAndReplay(t *testing.T) {
 	b := open(t, "")
 	b.click(`[data-stage="stage3"]`)
@@ -47,7 +65,8 @@ func TestWinUndoShareAndReplay(t *testing.T) {
 	assert.Contains(t, b.text(part("lock")), "B’s lock")
 	assert.NotContains(t, b.requireSameReplay(), "foreign-unlock")
 
-	b.load(link)
+	b.load(page.URL)
+	b.paste(link)
 	assert.Equal(t, timeline, b.text(part("timeline")))
 	assert.Contains(t, b.text(part("status")), "You broke it")
 
@@ -125,6 +144,7 @@ func TestADamagedLinkSaysWhatIsWrong(t *testing.T) {
 		"#play/stage10":                       "no stage named “stage10”",
 		"#play/stage3/%E0%A4":                 "damaged at “%E0%A4”",
 		"#story/stage3/flood":                 "no fault named “flood”",
+		"#story/stage1/crash/deadlock/99":     "no step “99”",
 		"#constructor":                        "no part named “constructor”",
 		"#read/<img src=x>":                   "no lesson named “<img src=x>”",
 	} {
@@ -136,24 +156,185 @@ func TestADamagedLinkSaysWhatIsWrong(t *testing.T) {
 }
 
 func TestPastedRunsOpen(t *testing.T) {
-	b := open(t, "#play/stage3")
-	paste := func(text string) {
-		b.click(part("restart"))
-		b.click(part("pasted"))
-		eval[bool](b, fmt.Sprintf(`document.execCommand("insertText", false, %q)`, text))
-		b.press(keyEnter)
-	}
+	b := open(t, "")
 	for _, text := range []string{
 		"v1-2w-A-slowA",
 		" “V1–2w–a–SLOWA”. ",
+		"try this one: v1 - 2w - A - slowA",
+	} {
+		b.click(`[data-stage="stage3"]`)
+		b.paste(text)
+		assert.Equal(t, "stage3 v1-2w-A-slowA", b.run(), text)
+	}
+	for _, text := range []string{
 		"$ go run ./cmd/locklab replay stage3_atomic 'v1-2w-A-\\\n  slowA' --against stage4",
+		"locklab replay stage3 v1-2w-A-slowA | less # see #3",
+		"stage3 v1-2w-A-slowA",
 		"<file:///C:/Users/somebody/lab.html#play/stage3/foreign-unlock/v1-2w-A-\u200bslowA>",
 	} {
-		paste(text)
-		assert.Equal(t, "locklab replay stage3 v1-2w-A-slowA", b.text(part("command")), text)
+		b.click(`[data-stage="stage1"]`)
+		b.paste(text)
+		assert.Equal(t, "stage3 v1-2w-A-slowA", b.run(), text)
 	}
-	paste("hello")
-	assert.Contains(t, b.text(part("share-status")), "no link and no schedule")
+	for text, message := range map[string]string{
+		"hello":                        "no link and no schedule",
+		"locklab replay delex v1-2w-A": "no stage named “delex”",
+	} {
+		b.paste(text)
+		assert.Contains(t, b.text(part("share-status")), message)
+		assert.Equal(t, "stage3 v1-2w-A-slowA", b.run(), "a refusal keeps the game")
+	}
+}
+
+func TestOpenReadsACommandAsTheCommandDoes(t *testing.T) {
+	b := open(t, "")
+	for _, line := range []string{
+		"replay --ascii stage4 v1-2w-A-A",
+		"--ascii replay stage4 --against stage5 v1-2w-A-A",
+		"replay --against=stage5 stage 4 v1 2w A A",
+		"replay --against stage 5 4 v1-2w -A -A",
+		"replay ./stage4_uuid/ “v1-2w-a-b”",
+		"replay beyond/stage6_watchdog/lock.go v1-2w-A --ascii",
+		"ｒｅｐｌａｙ ｓｔａｇｅ４ ｖ１－２ｗ－Ａ－Ｂ",
+		"replay stage4 v1、2w、A、B",
+	} {
+		want, err := locklab[struct{ Lock, Schedule string }](strings.Fields(line)...)
+		if !assert.NoError(t, err) {
+			continue
+		}
+		b.click(`[data-stage="stage1"]`)
+		b.paste("locklab " + line)
+		assert.Equal(t, want.Lock+" "+want.Schedule, b.run(), line)
+	}
+}
+
+func TestALinkFromDiskNamesNoPathAndSaysHowToOpenIt(t *testing.T) {
+	link := open(t, "#play/stage3/v1-2w-A").text(part("link"))
+	assert.NotContains(t, link, filepath.Base(folder))
+	assert.Contains(t, link, "paste this into Open: #play/stage3/foreign-unlock/v1-2w-A")
+}
+
+func TestAGameComesBack(t *testing.T) {
+	b := newTab(t)
+	for name, replace := range map[string]func(){
+		"Solution":       func() { b.click(part("solution")) },
+		"Solution twice": func() { b.click(part("solution")); b.click(part("solution")) },
+		"Open":           func() { b.paste("locklab replay stage4 v1-2w-B-B") },
+	} {
+		for way, comeBack := range map[string]func(){"Undo": func() { b.click(part("undo")) }, "Back": b.back} {
+			b.load(page.URL + "#play/stage3")
+			b.play("A", "slowA")
+			replace()
+			require.NotContains(t, b.run(), "slowA")
+			assert.Contains(t, b.text(part("status")), "Undo brings back")
+			comeBack()
+			assert.Equal(t, "stage3 v1-2w-A-slowA", b.run(), "%s, then %s", name, way)
+		}
+	}
+}
+
+func TestAStoryKeepsItsStep(t *testing.T) {
+	b := open(t, "#story/stage4/pause")
+	b.press(keyArrowRight + keyArrowRight)
+	status, address := b.text(part("status")), eval[string](b, "location.href")
+	require.Contains(t, status, "Step 3 of")
+
+	b.click(part("replay") + " a")
+	b.back()
+	assert.Equal(t, status, b.text(part("status")))
+	b.load(address)
+	assert.Equal(t, status, b.text(part("status")))
+}
+
+func TestAChallengeThatCannotBeWonSaysWhy(t *testing.T) {
+	for stage, why := range map[string]string{"stage5": "A script is one step", "stage7": "higher number"} {
+		b := open(t, "#play/"+stage+"/v1-2w-A-A-A-B-B-B")
+		assert.Regexp(t, "The run is over.*There may be no way to win", b.text(part("status")))
+		b.click(part("solution"))
+		assert.Regexp(t, "cannot be won.*"+why+".*2 workers", b.text(part("status")))
+	}
+}
+
+func TestARefusalNamesAndRingsTheMoveThatIsDue(t *testing.T) {
+	b := newTab(t)
+	for _, c := range []struct {
+		run, pressed, says string
+		due                []string
+	}{
+		{"stage7/v1-2w-A-pauseA", "t", "the clock waits for B. Next: Step B.", []string{"B"}},
+		{"stage7/v1-2w-A-pauseA-B", "B", "B is asleep until time passes. Next: Let time pass.", []string{"t"}},
+		{"stage7/v1-2w-A-pauseA-B", "run", "Next: Let time pass.", []string{"t"}},
+		{"stage6/v1-2w-A-slowA-B-t-B", "t", "the clock waits for A", []string{"A"}}, // its watchdog, not its work
+		{"stage3/v1-2w-A", "t", "Next: Step A or Step B. Or hold a worker up", []string{"A", "B"}},
+		{"stage1/v1-2w-A-crashA", "A", "A has crashed. Next: Step B.", []string{"B"}},
+		{"stage3/v1-2w-A-pauseA-crashB-t", "t", "A has been held up for as long as the bounds allow", []string{"A"}},
+	} {
+		b.load(page.URL + "#play/" + c.run)
+		b.play(c.pressed)
+		assert.Contains(t, b.text(part("status")), c.says, c.run)
+		assert.Equal(t, c.due, b.ringed(), c.run)
+	}
+}
+
+func TestTheStatusTellsAWholeFastForward(t *testing.T) {
+	b := open(t, "#play/stage2/v1-2w-A-A-crashA-B-run")
+	assert.Regexp(t, `(?s)^300ms pass.*the TTL runs out.*SETNX.*PEXPIRE.*starts work`, b.text(part("status")))
+}
+
+// inView tells whether all of an element is on the screen.
+func (b tab) inView(selector string) bool {
+	b.t.Helper()
+	return eval[bool](b, `(box => box.top > -1 && box.bottom < innerHeight + 1)(`+shown(selector)+`.getBoundingClientRect())`)
+}
+
+// cutOff returns the text of each button and label that does not fit its box.
+func (b tab) cutOff() []string {
+	b.t.Helper()
+	return eval[[]string](b, `[...document.querySelectorAll(".screen :is(button, a, h2, .next, .lock, .status)")]
+		.filter(e => e.checkVisibility() && e.scrollWidth > e.clientWidth + 1 && e.clientWidth > 0).map(e => e.innerText)`)
+}
+
+func TestAPhoneShowsTheAnswer(t *testing.T) {
+	b := newTab(t)
+	b.resize(375, 600)
+	b.load(page.URL + "#play/stage1")
+	b.play("A", "crashA", "B", "run")
+	assert.True(t, b.inView(part("status")), "a win")
+	for _, stage := range []string{"stage4", "stage5", "stage7", "stage8", "redlock"} {
+		b.click(`[data-stage="` + stage + `"]`)
+		assert.Empty(t, b.cutOff(), stage)
+		b.click(part("solution"))
+		assert.True(t, b.inView(part("status")), stage)
+	}
+
+	b.load(page.URL + "#story/stage4/pause")
+	for _, button := range []string{"forward", "end", "back"} {
+		b.click(part(button))
+		for _, selector := range []string{part(button), part("status"), part("timeline"), ".timeline tbody:last-child"} {
+			assert.True(t, b.inView(selector), "%s, after %s", selector, button)
+		}
+	}
+}
+
+func TestAProjectorShowsTheWholeGame(t *testing.T) {
+	b := open(t, "")
+	b.resize(1280, 720)
+	for _, size := range []string{"usual", "large"} {
+		for stage := 1; stage <= 7; stage++ {
+			b.click(fmt.Sprintf(`[data-stage="stage%d"]`, stage))
+			b.play("A", "B")
+			assert.Empty(t, b.cutOff(), "%s text, stage %d", size, stage)
+			for _, selector := range []string{".stages", ".panes", ".timeline tbody:last-child"} {
+				assert.True(t, b.inView(selector), "%s text, stage %d: %s", size, stage, selector)
+			}
+		}
+		if size == "large" {
+			for _, selector := range []string{".next", ".row > code", ".status code"} {
+				assert.GreaterOrEqual(t, eval[float64](b, "parseFloat(getComputedStyle("+shown(selector)+").fontSize)"), 18.0, selector)
+			}
+		}
+		b.click("#large")
+	}
 }
 
 func TestKeysAndValuesStayText(t *testing.T) {

@@ -48,7 +48,9 @@ func TestASplitVoteReplays(t *testing.T) {
 	require.Contains(t, command, "-sleepA100-sleepB100-t-B-A")
 	assert.Empty(t, b.requireSameReplay())
 
-	b.load(b.text(part("link")))
+	link := b.text(part("link"))
+	b.load(page.URL)
+	b.paste(link)
 	assert.Equal(t, command, b.text(part("command")))
 }
 

@@ -47,6 +47,7 @@ type Edge struct {
 	Step   string // its word in a schedule
 	Worker string // empty for time and for Redis's faults
 	Fault  Fault  // empty unless it is one
+	Due    bool   // a worker's step that nothing holds up: time cannot pass before it
 	To     int
 	Events []Event // what it brings about; their Step is 1
 }
@@ -99,7 +100,7 @@ func chart(m *model.Model, b Bounds) (Graph, error) {
 				if _, ok := index[key]; !ok {
 					index[key], states, fences = len(states), append(states, next.CopyTo(new(model.State))), append(fences, known)
 				}
-				node.Edges, *told = append(node.Edges, edgeOf(by, index[key], told.Events)), fresh
+				node.Edges, *told = append(node.Edges, edgeOf(states[n], by, index[key], told.Events)), fresh
 			}
 		}
 		if g.Nodes = append(g.Nodes, node); len(states) > graphLimit {
@@ -157,10 +158,11 @@ func nodeOf(p model.Profile, s *model.State, fences story.Fences) Node {
 	return node
 }
 
-func edgeOf(by world.Move, to int, events []Event) Edge {
+func edgeOf(from *model.State, by world.Move, to int, events []Event) Edge {
 	e := Edge{Step: model.Word(by), Fault: model.FaultOf(by.Kind), To: to, Events: events}
 	if by.Worker != observe.Nobody {
 		e.Worker = model.WorkerName(int(by.Worker))
 	}
+	e.Due = by.Kind == world.TakeStep && !from.World.Steps(int(by.Worker), nil)[by.Index].Deferral.On()
 	return e
 }

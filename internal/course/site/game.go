@@ -3,8 +3,10 @@ package site
 import (
 	"encoding/json"
 	"slices"
+	"time"
 
 	"example.com/locklab/simulator"
+	"example.com/locklab/simulator/render"
 )
 
 // game is a stage's playground: the simulator's graph, and what to look for in it.
@@ -19,11 +21,22 @@ type game struct {
 
 type node struct {
 	Scene int
-	Edges [][2]int // a move, and the node that it leads to
+	Edges []edge
 }
 
-// MarshalJSON writes [scene, edges]. The names of the fields would be a quarter of the page.
-func (n node) MarshalJSON() ([]byte, error) { return json.Marshal([]any{n.Scene, n.Edges}) }
+type edge struct {
+	Move int
+	Hop  int // from its node to the next, which has fewer digits than that node's index
+}
+
+// MarshalJSON writes [scene, move, hop, move, hop, …]. Nodes are a third of the page even so.
+func (n node) MarshalJSON() ([]byte, error) {
+	numbers := []int{n.Scene}
+	for _, e := range n.Edges {
+		numbers = append(numbers, e.Move, e.Hop)
+	}
+	return json.Marshal(numbers)
+}
 
 // scene is what a state looks like.
 type scene struct {
@@ -45,6 +58,7 @@ type move struct {
 	Sleeps []string        `json:"sleeps,omitempty"` // the words that a replay needs before Step
 	Worker string          `json:"worker,omitempty"`
 	Fault  simulator.Fault `json:"fault,omitempty"`
+	Due    bool            `json:"due,omitempty"`
 	Label  string          `json:"label,omitempty"` // for a worker's button
 	Events []int           `json:"events"`
 }
@@ -55,6 +69,7 @@ type challenge struct {
 	Goal     string             `json:"goal"`
 	Setting  string             `json:"setting"`
 	Hint     string             `json:"hint"`
+	WhyNot   string             `json:"whyNot,omitempty"` // told only if the graph has no win
 	// The rest comes from the graph, and is nil if the challenge cannot be won.
 	Solution  []string `json:"solution"`  // a shortest one
 	Distances []int    `json:"distances"` // the fewest steps to a win from each node; 0 if there is none
@@ -62,14 +77,14 @@ type challenge struct {
 
 func (d *data) game(graph simulator.Graph, l level) game {
 	g := game{Start: graph.Start, Bounds: graph.Bounds.String(), MaxFaults: graph.Bounds.MaxFaults, Servers: graph.Bounds.Servers}
-	for _, from := range graph.Nodes {
-		n := node{Scene: d.scene(from), Edges: [][2]int{}}
+	for i, from := range graph.Nodes {
+		n := node{Scene: d.scene(from)}
 		for _, e := range from.Edges {
-			m := move{e.Step, nil, e.Worker, e.Fault, labelOf(e), d.events(from.At, e.Events)}
+			m := move{e.Step, nil, e.Worker, e.Fault, e.Due, labelOf(e), d.events(from.At, foldWait(e.Step, from.At, e.Events))}
 			if l.steady != nil && e.Step == tick {
 				m.Sleeps = sleepsAt(graph, from)
 			}
-			n.Edges = append(n.Edges, [2]int{d.Moves.add(m), e.To})
+			n.Edges = append(n.Edges, edge{d.Moves.add(m), e.To - i})
 		}
 		g.Nodes = append(g.Nodes, n)
 	}
@@ -78,6 +93,22 @@ func (d *data) game(graph simulator.Graph, l level) game {
 		g.Challenges = append(g.Challenges, c)
 	}
 	return g
+}
+
+// foldWait tells a fast-forward in a line or two. An edge knows nothing of the steps before
+// it, but the workers were asleep: what they send while time still passes, they have sent before.
+func foldWait(step string, began time.Duration, events []simulator.Event) []simulator.Event {
+	if step != playOn {
+		return events
+	}
+	// Fold measures a wait from the event before it.
+	events = slices.Concat([]simulator.Event{{Step: events[0].Step, At: began}}, events)
+	waiting := false
+	for i, e := range slices.Backward(events) {
+		waiting = waiting || e.Kind == simulator.EventTime
+		events[i].Repeat = waiting && e.Kind == simulator.EventCommand && e.Findings == nil
+	}
+	return render.Fold(events, 0)[1:]
 }
 
 func (d *data) scene(n simulator.Node) int {

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"example.com/locklab/internal/course"
 	"example.com/locklab/simulator"
@@ -30,25 +31,35 @@ func TestRandomWalksReplayTheSame(t *testing.T) {
 	eachStage(t, func(t *testing.T, d *data, s stage, newLock simulator.NewLock) {
 		random := rand.New(rand.NewPCG(1, uint64(s.Number)))
 		for range 15 {
-			schedule, at := s.Game.Start, s.Game.Nodes[0]
-			var events []event
-			for len(at.Edges) > 0 {
-				edge := at.Edges[random.IntN(len(at.Edges))]
-				m := d.Moves.rows[edge[0]]
+			schedule, at := s.Game.Start, 0
+			var moves []move
+			for edges := s.Game.Nodes[at].Edges; len(edges) > 0; edges = s.Game.Nodes[at].Edges {
+				edge := edges[random.IntN(len(edges))]
+				m := d.Moves.rows[edge.Move]
 				if m.Fault != "" && random.IntN(3) > 0 {
 					continue // or most walks would spend their faults at once
 				}
-				schedule, at = strings.Join(slices.Concat([]string{schedule}, m.Sleeps, []string{m.Step}), "-"), s.Game.Nodes[edge[1]]
-				for _, index := range m.Events {
-					events = append(events, d.Events.rows[index])
-				}
-				require.Equal(t, events[len(events)-1].Keys, d.Scenes.rows[at.Scene].Keys, schedule)
+				schedule, at = strings.Join(slices.Concat([]string{schedule}, m.Sleeps, []string{m.Step}), "-"), at+edge.Hop
+				moves = append(moves, m)
+				require.Equal(t, d.Events.rows[m.Events[len(m.Events)-1]].Keys, d.Scenes.rows[s.Game.Nodes[at].Scene].Keys, schedule)
 			}
 
 			trace, err := simulator.Replay(t.Context(), newLock, schedule)
 			require.NoError(t, err, schedule)
+			var events []event
+			var replayed []simulator.Event
+			var step int
+			var now time.Duration
+			for _, m := range moves {
+				for _, index := range m.Events {
+					events = append(events, d.Events.rows[index])
+				}
+				step += len(m.Sleeps) + 1
+				ofStep := slices.DeleteFunc(slices.Clone(trace.Events), func(e simulator.Event) bool { return e.Step != step })
+				replayed, now = append(replayed, foldWait(m.Step, now, ofStep)...), ofStep[len(ofStep)-1].At
+			}
 			var want, got []string
-			for _, e := range trace.Events {
+			for _, e := range replayed {
 				keys := []key{}
 				for _, k := range e.Keys {
 					keys = append(keys, key{k.Server, k.Name, k.Value, k.TTL.Milliseconds(), k.Lock, k.Owner})
@@ -77,6 +88,7 @@ func TestChallengesAgreeWithASearch(t *testing.T) {
 			require.Equal(t, slices.Contains(report.Broken(), c.Property), c.Solution != nil, c.Goal)
 			// The wording must not promise a win that the graph lacks.
 			require.Equal(t, strings.HasSuffix(c.Goal, "if you can"), c.Solution == nil, c.Goal)
+			require.Equal(t, c.WhyNot != "", c.Solution == nil, c.Goal)
 			if c.Solution == nil {
 				continue
 			}

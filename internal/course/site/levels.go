@@ -45,12 +45,12 @@ func levelOf(stage string) level {
 		"stage1": {tab: "SETNX", maxFaults: 1, faults: basic, challenges: []challenge{{
 			Property: simulator.Deadlock, Goal: "Make B wait for ever",
 			Setting: "SETNX lets one worker in, and DEL lets the next one follow. What could go wrong?",
-			Hint:    "Only the holder deletes the key. Let A take the lock, crash it, let B try, and fast-forward.",
+			Hint:    "Only the holder deletes the key. Let A acquire the lock, crash it, let B try, and fast-forward.",
 		}}},
 		"stage2": {tab: "EXPIRE", maxFaults: 1, faults: basic, challenges: []challenge{{
 			Property: simulator.Deadlock, Goal: "Make B wait for ever, in spite of the TTL",
 			Setting: "The key now gets a TTL, so the lock of a crashed worker frees itself.",
-			Hint:    "Taking the lock is two commands. Look at the key’s TTL after the first.",
+			Hint:    "Acquiring the lock is two commands. Look at the key’s TTL after the first.",
 		}}},
 		"stage3": {tab: "Atomic", maxFaults: 2, faults: basic, challenges: []challenge{{
 			Property: simulator.ForeignUnlock, Goal: deleteTheirs,
@@ -65,7 +65,9 @@ func levelOf(stage string) level {
 		"stage5": {tab: "Lua", maxFaults: 2, faults: basic, challenges: []challenge{{
 			Property: simulator.ForeignUnlock, Goal: deleteTheirs + ", if you can",
 			Setting: "One Lua script checks the token and deletes the key.",
-			Hint:    "Try what beat stage 4. Where is the gap between the check and the DEL now? When you have seen enough, press Solution.",
+			Hint:    "Try what beat stage 4. Is there still a gap between the check and the DEL? When you have seen enough, press Solution.",
+			WhyNot: "A script is one step: Redis runs nothing between its check and its DEL. " +
+				"So B can acquire the lock only before the check, which then fails, or after the DEL.",
 		}, {
 			Property: simulator.LostUpdate, Goal: oversell,
 			Setting: "Each worker sells one item, so the stock should fall by two. Make it fall by one.",
@@ -80,6 +82,8 @@ func levelOf(stage string) level {
 			Property: simulator.LostUpdate, Goal: oversell + ", if you can",
 			Setting: "Each grant has a rising number, and the stock refuses one lower than the highest it has seen.",
 			Hint:    "Try what beat stage 6, and watch the late write. When you have seen enough, press Solution.",
+			WhyNot: "The later holder has the higher number, and the stock notes it when that holder reads. " +
+				"The stock checks and writes in one step, so the earlier holder’s write comes before that read, or is refused.",
 		}, {
 			Property: simulator.Overlap, Goal: overlap,
 			Setting: "Fencing guards the stock. Does it keep a second worker out?",
@@ -105,7 +109,7 @@ func redlockLevel() level {
 		challenges: []challenge{{
 			Property: simulator.Overlap, Goal: "Break Redlock without touching a worker",
 			Setting: "Two of three servers make the lock. Strike one server, and get both workers into the work at once.",
-			Hint:    "Two majorities share a server, and it must say yes twice. Let A take S1 and S2, and make S2 forget. Who gets S3?",
+			Hint:    "Two majorities share a server, and it must say yes twice. Let A acquire S1 and S2, and make S2 forget. Who gets S3?",
 		}},
 		steady: simulator.OnServers(course.RedlockServers, func(servers []redis.UniversalClient, ttl time.Duration) lock.Func {
 			return redlock.NewWithJitter(servers, ttl, 0)

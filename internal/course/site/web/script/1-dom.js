@@ -54,9 +54,12 @@ function reveal(part, box) {
 // LinkError is an address that leads nowhere. Its message is for the reader.
 class LinkError extends Error {}
 
+// stageNamed reads a name as the command does: "stage4", "Stage 4", "4", "./stage4_uuid/" or the path of its source.
 function stageNamed(name) {
+  const plain = (text) => text.toLowerCase().replace(/[\s_`\p{Dash}\p{Quotation_Mark}]/gu, "");
+  const typed = plain(name).split(/[/\\]/).findLast((piece) => piece && piece !== "lock.go");
   const names = (stage) => [stage.name, stage.package, ...(stage.number ? [`${stage.number}`, `stage${stage.number}`] : [])];
-  const stage = lab.stages.find((stage) => names(stage).includes(name.toLowerCase()));
+  const stage = lab.stages.find((stage) => names(stage).map(plain).includes(typed));
   if (!stage) throw new LinkError(`There is no stage named ${quote(name)}.`);
   return stage;
 }

@@ -12,13 +12,7 @@ class Walk {
   static follow(stage, schedule) {
     const walk = new Walk(stage.game);
     const { start } = stage.game;
-    // Chats and editors add line breaks, a closing quote or a full stop, and change dashes.
-    // "A-or2" is one step: the second outcome of a lock that races with itself.
-    // "sleepB100" is no step here: the graph has only one length for a sleep.
-    const words = schedule
-      .replace(/[\s\\\p{Cf}]|[\p{P}\p{S}]+\s*$/gu, "")
-      .split(/\p{Dash}(?!or\d)/u)
-      .filter((word) => word && !/^sleep\p{L}\d+$/iu.test(word));
+    const words = scheduleWords(schedule);
     if (words.splice(0, start.split("-").length).join("-").toLowerCase() !== start) {
       throw new LinkError(`The playground plays schedules that start with ${start}, and this one is ${quote(schedule)}.`);
     }
@@ -46,8 +40,18 @@ class Walk {
   }
 
   get edges() {
-    const [, edges] = this.game.nodes[this.node];
-    return edges.map(([move, to]) => ({ ...lab.moves[move], to }));
+    return edgesOf(this.game, this.node);
+  }
+
+  // due holds the moves that must come before any other, faults aside.
+  get due() {
+    const { edges } = this;
+    const time = this.edge("t") ?? this.edge("run");
+    if (time) return [time];
+    if (edges.some((edge) => edge.due)) return edges.filter((edge) => edge.due);
+    // The oldest pause or slow work has lasted as long as the bounds allow.
+    const stepsOf = ({ worker }) => edges.filter((edge) => !edge.fault && edge.worker === worker);
+    return this.taken.filter((edge) => edge.fault).map(stepsOf).find((steps) => steps.length > 0) ?? [];
   }
 
   // steps holds the events of each step so far.
@@ -79,6 +83,25 @@ class Walk {
   rewind() {
     this.ahead.unshift(...this.taken.splice(0));
   }
+}
+
+// See node.MarshalJSON in game.go.
+function edgesOf(game, node) {
+  const [, ...numbers] = game.nodes[node];
+  return numbers.flatMap((move, i) => (i % 2 ? [] : { ...lab.moves[move], to: node + numbers[i + 1] }));
+}
+
+// scheduleWords reads a schedule as the command does. Chats and editors add line breaks,
+// quotes or a full stop, and change dashes. With no dash at all, spaces part the words.
+function scheduleWords(schedule) {
+  const text = schedule.replace(/[\\\p{Cf}]|^[\s\p{P}\p{S}]+|[\s\p{P}\p{S}]+$/gu, "");
+  const dashed = /\p{Dash}/u.test(text) ? text.replace(/\s/g, "") : text;
+  // "A-or2" is one step: the second outcome of a lock that races with itself.
+  // "sleepB100" is no step here: the graph has only one length for a sleep.
+  return dashed
+    .replace(/[\s\p{Dash}]+/gu, "-")
+    .split(/-(?!or\d)/i)
+    .filter((word) => word && !/^sleep\p{L}\d+$/iu.test(word));
 }
 
 const eventsAt = (indexes) => indexes.map((i) => lab.events[i]);

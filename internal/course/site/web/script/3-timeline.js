@@ -94,14 +94,3 @@ function showTimeline(box, workers, steps, servers) {
   fill(box, timeline(workers, steps, servers), empty);
   box.scrollTop = box.scrollHeight;
 }
-
-// narrate puts one step into words.
-function narrate(events) {
-  const shown = events.length > 4 ? [events[0], { text: "…" }, events.at(-1)] : events;
-  return shown.flatMap((event, i) => [
-    i > 0 && el("span", { class: "then" }, " · "),
-    event.worker && event.worker !== shown[i - 1]?.worker && badge(event.worker),
-    " ",
-    event.kind === "command" ? el("code", {}, `${event.text} → ${event.reply}`) : event.text,
-  ]);
-}

@@ -89,4 +89,20 @@ function say(box, tone, ...words) {
   fill(box, el("p", {}, ...words));
 }
 
+// bringIntoView scrolls the page, and only if it must: on a small screen, an answer can lie below the button that asked for it.
+const bringIntoView = (box) => box.scrollIntoView({ block: "nearest" });
+
+// A timeline keeps its newest step in sight when a hint, an answer or large text takes some of its room.
+for (const box of findAll('[data-part="timeline"]')) new ResizeObserver(() => (box.scrollTop = box.scrollHeight)).observe(box);
+
+// narrate puts one step into words.
+function narrate(events) {
+  return events.flatMap((event, i) => [
+    i > 0 && el("span", { class: "then" }, " · "),
+    event.worker && event.worker !== events[i - 1]?.worker && badge(event.worker),
+    " ",
+    event.kind === "command" ? el("code", {}, `${event.text} → ${event.reply}`) : event.text,
+  ]);
+}
+
 const sayFinding = (finding) => [el("b", {}, `✗ ${finding.property}: `), finding.summary];

@@ -1,30 +1,49 @@
-// The playground. Its buttons are made once and never replaced, so the focus stays where it is.
+// The playground. No move replaces a button, so the focus stays where it is.
 
-const play = {
-  view: find("#play-view"),
-  workers: findAll("#play-view .worker").map((card) => card.dataset.worker),
-  stage: null,
-  challenge: null,
-  walk: null,
-  guided: false, // the steps ahead are the solution
-};
-const part = (name) => find(`[data-part="${name}"]`, play.view);
+const playView = find("#play-view");
+const part = (name) => find(`[data-part="${name}"]`, playView);
+const playWorkers = findAll(".worker", playView).map((card) => card.dataset.worker);
+
+// play is the game on the screen: its stage, challenge and walk, and
+//   guided:   the steps ahead are the solution
+//   replaced: the game that Solution or Open put aside, and the number of steps at which Undo returns to it
+let play = null;
 
 // The address is #play/STAGE/PROPERTY/SCHEDULE. The last two may be left out.
 function openPlay(name = lab.stages[0].name, ...rest) {
   const stage = stageNamed(name);
   if (!stage.game) return showProblem(stage);
-  const named = stage.game.challenges.find((challenge) => challenge.property === rest[0]);
-  const schedule = rest.slice(named ? 1 : 0).join("/") || stage.game.start;
-  const walk = Walk.follow(stage, schedule);
-  const reached = stage.game.challenges.find((challenge) => winOf(challenge, walk));
-  Object.assign(play, { stage, walk, challenge: named ?? reached ?? stage.game.challenges[0], guided: false });
-  setStage();
-  showPlay();
+  const game = gameAt(stage, rest);
+  // A look at the lesson loses nothing that Undo or Redo could bring back.
+  setGame(play && addressOfGame(play) === addressOfGame(game) ? play : game);
 }
 
+function gameAt(stage, rest) {
+  const { challenges, start } = stage.game;
+  const named = challenges.find((challenge) => challenge.property === rest[0]);
+  const walk = Walk.follow(stage, rest.slice(named ? 1 : 0).join("/") || start);
+  return { stage, walk, challenge: named ?? challenges.find((challenge) => winOf(challenge, walk)) ?? challenges[0] };
+}
+
+const addressOfGame = ({ stage, challenge, walk }) => `#play/${stage.name}/${challenge.property}/${walk.schedule}`;
+
+// switchGame leaves the present game in the browser's history, for Back.
+function switchGame(game) {
+  if (addressOfGame(game) !== location.hash) history.pushState(null, "", addressOfGame(game));
+  setGame(game);
+  document.title = `${part("goal").textContent} · locklab`;
+}
+
+// replaceGame keeps the present game for Undo as well.
+function replaceGame(game) {
+  const earlier = play.walk.taken.length > 0 ? play : play.replaced?.game;
+  switchGame({ ...game, replaced: earlier && { game: earlier, at: game.walk.taken.length } });
+}
+
+const undoReturns = () => play.replaced?.at === play.walk.taken.length;
+
 function markStage(stage) {
-  markCurrent(findAll(".stages a", play.view), (link) => link.dataset.stage === stage.name);
+  markCurrent(findAll(".stages a", playView), (link) => link.dataset.stage === stage.name);
   part("problem").hidden = !stage.problem;
 }
 
@@ -34,7 +53,8 @@ function showProblem(stage) {
   fill(find("a", part("problem")), stage.file).href = `#source/${stage.file}`;
 }
 
-function setStage() {
+function setGame(next) {
+  play = next;
   const { stage, challenge } = play;
   const { game } = stage;
   markStage(stage);
@@ -50,8 +70,9 @@ function setStage() {
   showHint(false);
   showListing(part("code"), stage);
 
-  const played = new Set(game.nodes.flatMap(([, edges]) => edges.map(([move]) => lab.moves[move].step)));
-  for (const button of findAll("[data-step]", play.view)) button.hidden = !played.has(button.dataset.step);
+  const played = new Set(game.nodes.flatMap((_, node) => edgesOf(game, node).map((edge) => edge.step)));
+  addOutcomeButtons(played);
+  for (const button of findAll("[data-step]", playView)) button.hidden = !played.has(button.dataset.step);
   const several = Boolean(game.servers);
   part("servers").hidden = !several;
   part("lock").hidden = several;
@@ -60,6 +81,26 @@ function setStage() {
   const otherKeys = game.nodes.reduce((most, [scene]) => Math.max(most, lab.keys[lab.scenes[scene].keys].length - (game.servers ?? 1)), 0);
   part("other-keys").style.minHeight = `${otherKeys}lh`;
   part("other-keys").hidden = otherKeys === 0;
+  showPlay();
+}
+
+// A move of a lock that races with itself has several outcomes: "t", "t-or2" and so on.
+function addOutcomeButtons(played) {
+  for (const button of findAll(".outcome", playView)) button.remove();
+  for (const step of [...played].sort().reverse()) {
+    const [first, number] = step.split("-or");
+    if (!number) continue;
+    const button = buttonFor(first);
+    const name = `${button.dataset.name}, outcome ${number}`;
+    const needs = "That move has no other outcome now.";
+    button.after(el("button", { class: "outcome", "data-step": step, "data-name": name, "aria-label": name, "data-needs": needs }, `Outcome ${number}`));
+  }
+}
+
+// One server has the same word for a fault as the first of several.
+function buttonFor(step) {
+  const selector = `[data-step="${step}"]`;
+  return (play.stage.game.servers && find(selector, part("servers"))) || find(selector, playView);
 }
 
 const winOf = (challenge, walk) => findingsOf(walk.steps).find((finding) => finding.property === challenge.property);
@@ -69,34 +110,36 @@ function showPlay() {
   const { scene, steps } = walk;
   const activities = scene.workers.map((i) => lab.activities[i]);
   const places = {};
-  for (const [i, worker] of play.workers.entries()) {
+  for (const [i, worker] of playWorkers.entries()) {
     showWorker(worker, activities[i]);
     places[worker] = activities[i].place ?? activities[i].phase;
   }
-  showVerdict(); // first, because its height decides how much room the panes have to scroll in
-  point(part("code"), places, walk.taken.at(-1)?.worker ?? play.workers[0]);
+  showVerdict();
   if (stage.game.servers) {
     for (const [i, box] of findAll(".lock", part("servers")).entries()) showServer(box, i + 1, scene, lab.ttl);
   } else {
     showLock(part("lock"), lab.keys[scene.keys], lab.ttl);
     showOtherKeys(part("other-keys"), lab.keys[scene.keys]);
   }
-  showTimeline(part("timeline"), play.workers, steps, stage.game.servers);
   fill(part("clock"), duration(clockAfter(steps)));
   fill(part("stock"), `${scene.stock}`);
   fill(part("faults"), `${walk.faultsLeft} of ${stage.game.maxFaults}`);
   part("command").value = replayCommand(stage.name, walk.schedule);
   showButtons();
   showHintProgress();
-  history.replaceState(null, "", `#play/${stage.name}/${play.challenge.property}/${walk.schedule}`);
-  part("link").value = location.href;
-  find("#play-tab").hash = location.hash;
+  // Last, because all else decides how much room the panes have to scroll in.
+  point(part("code"), places, walk.taken.at(-1)?.worker ?? playWorkers[0]);
+  showTimeline(part("timeline"), playWorkers, steps, stage.game.servers);
+  const address = addressOfGame(play);
+  history.replaceState(history.state, "", address);
+  part("link").value = linkTo(address);
+  find("#play-tab").hash = address;
 }
 
 const phaseWords = { waiting: "wants the lock", working: "is working", releasing: "is releasing", returned: "is done", crashed: "has crashed" };
 
 function showWorker(worker, activity) {
-  const card = find(`.worker[data-worker="${worker}"]`, play.view);
+  const card = find(`.worker[data-worker="${worker}"]`, playView);
   card.dataset.phase = activity.phase;
   const held = (activity.paused && "is paused") || (activity.slow && "works slowly");
   fill(find(".phase", card), held || phaseWords[activity.phase]);
@@ -111,14 +154,17 @@ function showWorker(worker, activity) {
 function showButtons() {
   const { walk, guided } = play;
   const obvious = walk.taken.length === 0 || walk.edges.length === 1;
-  const suggested = guided ? walk.ahead[0]?.step : obvious && walk.edges[0].step;
-  for (const button of findAll("[data-step]", play.view)) {
-    enable(button, Boolean(walk.edge(button.dataset.step)));
-    button.classList.toggle("suggested", button.dataset.step === suggested);
-  }
-  enable(part("undo"), walk.taken.length > 0);
+  ring((guided ? walk.ahead : obvious ? walk.edges : []).slice(0, 1));
+  for (const button of findAll("[data-step]", playView)) enable(button, Boolean(walk.edge(button.dataset.step)));
+  enable(part("undo"), walk.taken.length > 0 || undoReturns());
   enable(part("restart"), walk.taken.length > 0);
   enable(part("redo"), walk.ahead.length > 0);
+}
+
+function ring(edges) {
+  for (const button of findAll("[data-step]", playView)) {
+    button.classList.toggle("suggested", edges.some((edge) => edge.step === button.dataset.step));
+  }
 }
 
 function showVerdict() {
@@ -127,6 +173,7 @@ function showVerdict() {
   const win = winOf(challenge, walk);
   const last = steps.at(-1) ?? [];
   const found = findingsOf([last]).at(-1);
+  const mayBeImpossible = !challenge.solution && "There may be no way to win: Solution has the answer.";
   if (win) {
     const shortest = challenge.solution.length;
     const took = steps.findIndex((events) => findingsOf([events]).includes(win)) + 1;
@@ -134,23 +181,21 @@ function showVerdict() {
     say(part("status"), "won", el("b", {}, "✓ You broke it! "), `${win.summary} `, score, nextLink());
   } else if (play.guided && walk.ahead.length > 0) {
     const total = walk.taken.length + walk.ahead.length;
-    say(part("status"), "guide", el("b", {}, `Solution, step ${walk.taken.length + 1} of ${total}: `), describe(walk.ahead[0]), ". Press the ringed button, or Redo.");
+    say(part("status"), "guide", el("b", {}, `Solution, step ${walk.taken.length + 1} of ${total}. `), describe(walk.ahead[0]), ". Press the ringed button, or Redo.");
   } else if (found) {
-    say(part("status"), "broke", sayFinding(found), " That is a bug too, but not yet the one you are after.");
+    say(part("status"), "broke", sayFinding(found), ` That is a bug too, but no ${challenge.property}. `, mayBeImpossible);
   } else if (walk.edges.length === 0) {
-    say(part("status"), "", el("b", {}, "The run is over, and the challenge stands. "), "Undo, restart, or take a hint.");
+    say(part("status"), "over", el("b", {}, `The run is over, with no ${challenge.property}. `), mayBeImpossible || "Undo, restart, or take a hint.");
   } else if (steps.length === 0) {
     say(part("status"), "", el("b", {}, "You are the scheduler. "), "Workers A and B run the same code, one step at a time. Press Step A to begin.");
   } else {
     say(part("status"), "", narrate(last));
   }
+  if (undoReturns()) find("p", part("status")).append(el("small", {}, " Undo brings back your own game."));
 }
 
-// describe names a move as its button does. A rare one, such as "A-or2", has none: only Redo takes it.
-function describe(edge) {
-  const button = findAll("[data-step]", play.view).find((button) => button.dataset.step === edge.step && !button.closest("[hidden]:not(section)"));
-  return (button?.dataset.name ?? edge.step) + (edge.worker && !edge.fault ? ` (${edge.label})` : "");
-}
+// describe names a move as its button does.
+const describe = (edge) => buttonFor(edge.step).dataset.name + (edge.label ? `: ${edge.label}` : "");
 
 function nextLink() {
   const all = lab.stages.flatMap((stage) => stage.game?.challenges.map((challenge) => ({ stage, challenge })) ?? []);
@@ -166,7 +211,7 @@ function markSolved() {
 }
 
 function showSolved() {
-  for (const link of findAll(".stages a", play.view)) {
+  for (const link of findAll(".stages a", playView)) {
     const stage = stageNamed(link.dataset.stage);
     find(".solved", link).hidden = !stage.game?.challenges.every(({ property }) => memory.get(`solved.${stage.name}.${property}`));
   }
@@ -191,50 +236,82 @@ function showSolution() {
   const { stage, challenge } = play;
   if (!challenge.solution) {
     markSolved();
-    const searched = `The simulator visited all ${stage.game.nodes.length.toLocaleString("en")} states of this playground, and none has a ${challenge.property}. `;
-    say(part("status"), "proved", el("b", {}, "It cannot be won. "), searched, `Bounds: ${stage.game.bounds}. `, nextLink());
+    const states = stage.game.nodes.length.toLocaleString("en");
+    const searched = `The simulator visited all ${states} states of this playground, and none has a ${challenge.property}. Bounds: ${stage.game.bounds}. `;
+    say(part("status"), "proved", el("b", {}, "It cannot be won within these bounds. "), challenge.whyNot, " ", el("small", {}, searched), nextLink());
     return;
   }
-  play.walk = Walk.follow(stage, [stage.game.start, ...challenge.solution].join("-"));
-  play.walk.rewind();
-  play.guided = true;
-  showPlay();
+  const walk = Walk.follow(stage, [stage.game.start, ...challenge.solution].join("-"));
+  walk.rewind();
+  replaceGame({ stage, challenge, walk, guided: true });
 }
 
 function press(button) {
   const edge = play.walk.edge(button.dataset.step);
-  if (!edge) {
-    say(part("status"), "refused", el("b", {}, "Not now. "), whyNot(button));
-    return;
-  }
+  if (!edge) return refuse(button);
   play.walk.take(edge);
   play.guided &&= play.walk.ahead.length > 0;
   if (winOf(play.challenge, play.walk)) markSolved();
   showPlay();
 }
 
-function whyNot(button) {
-  if (play.walk.edges.length === 0) return "The run is over. Undo or restart.";
-  if (button.matches(".fault") && play.walk.faultsLeft === 0) return "You have no fault left. Undo to get one back.";
-  if (button.dataset.step === "t" && play.walk.edge("run")) return "That wait has been long enough. Fast-forward to see whether it ever ends.";
-  return button.dataset.needs;
+// refuse says why a button is off. Unless it is a fault's, it also names and rings the moves that are due.
+function refuse(button) {
+  const { walk } = play;
+  const notNow = (...words) => say(part("status"), "refused", el("b", {}, "Not now. "), ...words);
+  if (walk.edges.length === 0) return notNow("The run is over. Undo or restart.");
+  if (button.matches(".fault")) return notNow(walk.faultsLeft ? button.dataset.needs : "You have no fault left. Undo to get one back.");
+
+  const due = play.guided ? walk.ahead.slice(0, 1) : walk.due;
+  const holdUps = walk.edges.filter((edge) => ["pause", "slow"].includes(edge.fault) && due.some(({ worker }) => worker === edge.worker));
+  const names = due.map((edge) => buttonFor(edge.step).dataset.name).join(" or ");
+  notNow(whyOff(button), " ", el("b", {}, `Next: ${names}.`), !play.guided && holdUps.length > 0 && " Or hold a worker up with a fault.");
+  ring(due);
 }
 
-const playActions = {
-  undo: () => play.walk.undo(),
-  redo: () => play.walk.ahead.length > 0 && play.walk.take(play.walk.ahead[0]),
-  restart() {
-    play.walk.rewind();
-    play.guided = false;
-  },
-};
-for (const [name, action] of Object.entries(playActions)) {
-  part(name).addEventListener("click", () => {
-    action();
-    showPlay();
-  });
+function whyOff(button) {
+  const { walk } = play;
+  const { step, needs } = button.dataset;
+  if (playWorkers.includes(step)) {
+    const { phase } = lab.activities[walk.scene.workers[playWorkers.indexOf(step)]];
+    return `${step} ${phase === "returned" || phase === "crashed" ? phaseWords[phase] : "is asleep until time passes"}.`;
+  }
+  const late = [...new Set(walk.due.map((edge) => edge.worker))].filter(Boolean);
+  if (!button.matches(".time") || late.length === 0) return needs;
+  if (!walk.due[0].due) return `${late[0]} has been held up for as long as the bounds allow.`;
+  return `Steps take no time, so the clock waits for ${late.join(" and ")}.`;
 }
-for (const button of findAll("[data-step]", play.view)) button.addEventListener("click", () => press(button));
+
+function undo() {
+  if (undoReturns()) return switchGame(play.replaced.game);
+  play.walk.undo();
+  showPlay();
+}
+
+function redo() {
+  if (play.walk.ahead.length > 0) play.walk.take(play.walk.ahead[0]);
+  showPlay();
+}
+
+function restart() {
+  play.walk.rewind();
+  play.guided = false;
+  if (play.replaced) play.replaced.at = 0;
+  showPlay();
+}
+
+// Only an answer moves the page. If every step did, the next tap would miss its button.
+function showAnswer() {
+  if (part("status").dataset.tone) bringIntoView(part("status"));
+}
+
+const playActions = { undo, redo, restart, solution: showSolution };
+playView.addEventListener("click", ({ target }) => {
+  const button = target.closest("button");
+  const action = button?.dataset.step ? press : playActions[button?.dataset.part];
+  if (!action) return;
+  action(button);
+  showAnswer();
+});
 part("hint").addEventListener("click", () => showHint(part("hint-box").hidden));
-part("solution").addEventListener("click", showSolution);
 showSolved();

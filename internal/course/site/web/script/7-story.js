@@ -1,10 +1,10 @@
 // A cell of the matrix: its failure step by step, or the bounds within which nothing broke.
 
-const story = { view: find("#story-view"), trace: null, shown: 0 };
+const story = { view: find("#story-view"), address: "", trace: null, shown: 0 };
 const storyPart = (name) => find(`[data-part="${name}"]`, story.view);
 
-// The address is #story/STAGE/FAULT/PROPERTY.
-function openStory(name = "", fault = "", property) {
+// The address is #story/STAGE/FAULT/PROPERTY/STEP. The last two may be left out.
+function openStory(name = "", fault = "", property, step = "1") {
   const stage = stageNamed(name);
   const cell = stage.cells.find((cell) => cell.fault === fault);
   if (!cell) throw new LinkError(stage.number ? `There is no fault named ${quote(fault)}.` : `The matrix has no row for ${stage.title}.`);
@@ -21,9 +21,12 @@ function openStory(name = "", fault = "", property) {
   if (!failure) return;
 
   story.trace = lab.traces[failure.trace];
+  const { length } = story.trace.steps;
+  if (!/^[1-9]\d*$/.test(step) || step > length) throw new LinkError(`This story has steps 1 to ${length}, and no step ${quote(step)}.`);
+  story.address = `#story/${stage.name}/${fault}/${failure.property}`;
   fill(storyPart("replay"), traceCaption(story.trace));
   showListing(storyPart("code"), stage);
-  showStory(1);
+  showStory(Number(step));
 }
 
 function showStory(count) {
@@ -52,6 +55,12 @@ function traceCaption(trace) {
   return [el("code", {}, replayCommand(trace.stage, trace.schedule)), href && el("a", { href }, "Open in the playground →")];
 }
 
-storyPart("back").addEventListener("click", () => showStory(story.shown - 1));
-storyPart("forward").addEventListener("click", () => showStory(story.shown + 1));
-storyPart("end").addEventListener("click", () => showStory(Infinity));
+function turnStory(count) {
+  showStory(count);
+  history.replaceState(history.state, "", `${story.address}/${story.shown}`);
+  bringIntoView(storyPart("timeline"));
+}
+
+storyPart("back").addEventListener("click", () => turnStory(story.shown - 1));
+storyPart("forward").addEventListener("click", () => turnStory(story.shown + 1));
+storyPart("end").addEventListener("click", () => turnStory(Infinity));
