@@ -92,9 +92,9 @@ function edgesOf(game, node) {
 }
 
 // scheduleWords reads a schedule as the command does. Chats and editors add line breaks,
-// quotes or a full stop, and change dashes. With no dash at all, spaces part the words.
+// quotes or a full stop, and change dashes. With no dash or comma, spaces separate the words.
 function scheduleWords(schedule) {
-  const text = schedule.replace(/[\\\p{Cf}]|^[\s\p{P}\p{S}]+|[\s\p{P}\p{S}]+$/gu, "");
+  const text = schedule.replace(/[\\\p{Cf}]|^[\s\p{P}\p{S}]+|[\s\p{P}\p{S}]+$/gu, "").replace(/[,、]/g, "-");
   const dashed = /\p{Dash}/u.test(text) ? text.replace(/\s/g, "") : text;
   // "A-or2" is one step: the second outcome of a lock that races with itself.
   // "sleepB100" is no step here: the graph has only one length for a sleep.

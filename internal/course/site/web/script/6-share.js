@@ -30,7 +30,7 @@ function addressOf(pasted) {
     .replace(/\bstage\s+(?=\d)/gi, "stage")
     .replace(/(^|\s)--(?:(?:against|redis)\s+)?\S+/gi, " ") // flags, and the values of the two that have one
     .replace(/\s[#|].*/s, ""); // a comment or a pipe
-  const [, before, schedule] = command.match(/^(.*?)\b(v\d+[\s\p{Dash}]+\d+\s*w.*)/isu) ?? [];
+  const [, before, schedule] = command.match(/^(.*?)\b(v\d+[\s\p{Dash},、]+\d+\s*w.*)/isu) ?? [];
   if (!schedule) throw new LinkError(`That is no link and no schedule. A schedule looks like ${play.stage.game.start}-A-B.`);
   const [, name = play.stage.name] = before.match(/\breplay\s+(.*[\p{L}\d])/isu) ?? before.match(/(stage\d\w*|redlock)\W*$/i) ?? [];
   return ["play", name, schedule];
