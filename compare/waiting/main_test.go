@@ -4,6 +4,8 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"regexp"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -42,6 +44,17 @@ func TestEachRatioIsAgainstThePeerThatIsBestAtIt(t *testing.T) {
 	text := strings.Join(strings.Fields(report(r, []race{r})), " ")
 	assert.Contains(t, text, "| 10.00 | prompt | 4.00 | 8.00 | 4.00 |")
 	assert.Contains(t, text, "| 900 | fast | 1.00 | 1.50 | 0.90 |")
+}
+
+func TestTheDocShowsTheDefaultSettings(t *testing.T) {
+	doc, err := os.ReadFile("../../docs/2-beyond/waiting.md")
+	require.NoError(t, err)
+	var races []race
+	for _, s := range settings() {
+		races = append(races, race{s, slices.Repeat([]outcome{{}}, firstPeer+1)})
+	}
+	row := regexp.MustCompile(`(?m)^\| \d+ / \d+ / \S+ / \S+`)
+	assert.Equal(t, row.FindAllString(report(races[0], races), -1), row.FindAllString(string(doc), -1))
 }
 
 func TestCommandsAreCountedAsSent(t *testing.T) {

@@ -21,21 +21,15 @@ type setting struct {
 // settings returns the rows that the docs publish.
 func settings() []setting {
 	const ms = time.Millisecond
-	var all []setting
-	for _, clients := range []int{8, 64, 256} {
-		for _, hold := range []time.Duration{0, ms, 10 * ms} {
-			all = append(all, setting{clients, 1, hold, 0})
-		}
+	return []setting{
+		lesson,
+		{64, 1, ms, 10 * ms}, // with a rest, a polled lock stands idle
+		{8, 1, 0, 0},         // stage 8's lowest p99 gain
+		{256, 1, 10 * ms, 0}, // its lowest with a hold
+		{64, 8, 0, 0},        // its lowest rate against a peer, under contention
+		{1, 1, 0, 0},         // the cost of a free lock
+		{8, 8, 0, 0},         // its lowest rate against a peer
 	}
-	return append(all,
-		// With time between turns.
-		setting{8, 1, ms, 5 * ms}, setting{64, 1, 0, ms}, setting{64, 1, ms, 10 * ms},
-		setting{64, 1, 10 * ms, 10 * ms}, setting{256, 1, ms, 100 * ms},
-		// Many keys, each fought over.
-		setting{64, 8, 0, 0}, setting{64, 8, ms, 0}, setting{256, 16, 10 * ms, 0}, setting{256, 16, 10 * ms, 10 * ms},
-		// No contention.
-		setting{1, 1, 0, 0}, setting{1, 1, ms, 0}, setting{1, 1, 10 * ms, 0}, setting{1, 1, ms, ms},
-		setting{8, 8, 0, 0}, setting{64, 64, 0, 0}, setting{64, 64, ms, 0}, setting{256, 256, 10 * ms, 10 * ms})
 }
 
 // alone tells whether each client has a key to itself.
