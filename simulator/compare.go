@@ -18,7 +18,8 @@ type Comparison struct {
 	// Other has a schedule of its own, because the locks may differ in their steps.
 	// Its events carry the step numbers of Original, so that the two line up.
 	Other Trace `json:"other"`
-	// PartsAt is the first step after which the two differ in who has the lock,
+	// PartsAt is where the two diverge: the first step after which they differ
+	// in who has the lock,
 	// whether it has a TTL, who is working, or what broke. It is 0 if they never do.
 	PartsAt int `json:"parts_at"`
 	// OriginalThen and OtherThen describe the two at that step.
@@ -41,7 +42,7 @@ type beat struct {
 }
 
 // Compare replays a schedule on original, and plays the same story on other: the
-// same workers take, work and release in the same order, under the same faults.
+// same workers acquire, work and release in the same order, under the same faults.
 func Compare(ctx context.Context, original, other NewLock, scheduleText string) (Comparison, error) {
 	schedule, err := model.ParseSchedule(scheduleText)
 	if err != nil {

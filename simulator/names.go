@@ -15,6 +15,8 @@ type (
 	Source = trace.Source
 	// Key is a key in Redis.
 	Key = trace.Key
+	// MisfitError is a step of a schedule that cannot happen where it stands.
+	MisfitError = trace.MisfitError
 	// Fault is something that goes wrong around a lock.
 	Fault = trace.Fault
 	// Property is a promise of a lock, named after the way it breaks.

@@ -8,6 +8,7 @@ import (
 )
 
 // Replay runs one schedule, such as a Violation's, and stops where it ends.
+// For a step that cannot happen, the error is a *MisfitError.
 func Replay(ctx context.Context, newLock NewLock, schedule string) (Trace, error) {
 	return replayText(ctx, model.Subject{NewLock: newLock}, schedule)
 }

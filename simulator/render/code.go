@@ -11,14 +11,14 @@ import (
 	"example.com/locklab/simulator/render/screen"
 )
 
-// code lists the lines of Go that the table points to, and marks those that sent a fatal command.
+// code lists the lines of Go that sent the commands, and marks the fatal ones.
 func (t timeline) code() string {
 	var sources []simulator.Source
 	fatal := map[simulator.Source]bool{}
 	for _, event := range t.trace.Events {
 		if event.Source.File != "" {
 			sources = append(sources, event.Source)
-			fatal[event.Source] = fatal[event.Source] || slices.ContainsFunc(event.Findings, t.fatal)
+			fatal[event.Source] = fatal[event.Source] || slices.ContainsFunc(event.Findings, func(f simulator.Finding) bool { return t.fatal(event, f) })
 		}
 	}
 	slices.SortFunc(sources, func(a, b simulator.Source) int {
@@ -26,8 +26,7 @@ func (t timeline) code() string {
 	})
 	var text strings.Builder
 	for _, source := range slices.Compact(sources) {
-		line := t.sourceLine(source)
-		if line == "" {
+		if t.options.Brief && !fatal[source] {
 			continue
 		}
 		mark, ink := "  ", screen.Plain
@@ -36,28 +35,11 @@ func (t timeline) code() string {
 		}
 		// The folder comes from the import path, which is the same on every machine.
 		place := t.place(path.Join(path.Base(source.Package), path.Base(source.File)), source.Line)
+		if t.options.Brief {
+			place = t.place(path.Base(source.File), source.Line)
+		}
 		label := " " + t.style.Paint(ink, mark) + t.style.Paint(screen.Aside, t.style.Shorten(place, t.style.LineWidth()/2)) + "  "
-		text.WriteString(t.style.Paragraph(label, ink, line))
-	}
-	return text.String()
-}
-
-// scripts shows the Lua of each script once.
-func (t timeline) scripts() string {
-	var text strings.Builder
-	shown := map[string]bool{"": true}
-	for _, event := range t.trace.Events {
-		if shown[event.Script] {
-			continue
-		}
-		shown[event.Script] = true
-		label := "   " + t.style.Paint(screen.Aside, t.foreign(event.ScriptName)) + "  "
-		for line := range strings.Lines(event.Script) {
-			if line = strings.TrimRight(line, " \t\r\n"); line != "" {
-				text.WriteString(t.style.Paragraph(label, screen.Plain, t.foreign(line)))
-				label = screen.Pad("", screen.Columns(label))
-			}
-		}
+		text.WriteString(strings.TrimRight(t.style.Paragraph(label, ink, t.sourceLine(source)), " \n") + "\n")
 	}
 	return text.String()
 }

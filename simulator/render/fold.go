@@ -32,6 +32,11 @@ func Fold(events []simulator.Event, partsAt int) []simulator.Event {
 		}
 		folded = append(folded, summarise(stretch, began))
 	}
+	for i := 1; i < len(folded); i++ {
+		if next := folded[i-1].Step + 1; folded[i].Kind == simulator.EventTime && next < folded[i].Step {
+			folded[i].FirstStep = next
+		}
+	}
 	return folded
 }
 
@@ -68,9 +73,5 @@ func summarise(stretch []simulator.Event, began time.Duration) simulator.Event {
 		text = story.Passing(passed, repeats, slices.ContainsFunc(stretch, func(e simulator.Event) bool { return e.Retries }))
 	}
 	text = story.WithExpiry(text, last.Expired)
-	summary := simulator.Event{Step: last.Step, At: last.At, Kind: simulator.EventTime, Text: text, Keys: last.Keys, Findings: last.Findings}
-	if first := stretch[0].Step; first < last.Step {
-		summary.FirstStep = first
-	}
-	return summary
+	return simulator.Event{Step: last.Step, At: last.At, Kind: simulator.EventTime, Text: text, Keys: last.Keys, Findings: last.Findings}
 }

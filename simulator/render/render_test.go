@@ -42,6 +42,10 @@ func TestTimelineTellsTheWholeStory(t *testing.T) {
    | X BREAKS HERE: foreign-unlock          #                                        |
    | returns                                #                                        | free
 
+   stage4_uuid/lock.go:NN
+   stage4_uuid/lock.go:NN
+ X stage4_uuid/lock.go:NN
+
 X foreign-unlock: A removed the lock that B had taken, after A's own lock had expired.
 `, "\n"+regexp.MustCompile(`go:\d\d`).ReplaceAllString(got, "go:NN"))
 }
@@ -64,9 +68,9 @@ func TestRetriesAreFoldedAndCounted(t *testing.T) {
 	assert.Contains(t, endless, "nobody gets in")
 }
 
-func TestFoldingHidesNeitherAResendNorTheParting(t *testing.T) {
+func TestFoldingHidesNeitherAResendNorWhereRunsDiverge(t *testing.T) {
 	assert.Equal(t, 3, strings.Count(tell(t, stage3_atomic.New, "v1-2w-A-B-slowA-t-loseB-B", render.Options{}), "→ nil"))
-	assert.Regexp(t, `PART AT STEP 5 .*\n 5 .*SET`, tell(t, stage3_atomic.New, slowStory, render.Options{PartsAt: 5}))
+	assert.Regexp(t, `DIVERGE AT STEP 5 .*\n +5 .*SET`, tell(t, stage3_atomic.New, slowStory, render.Options{PartsAt: 5}))
 }
 
 func TestFocusLeavesOneClosingSentence(t *testing.T) {
@@ -74,7 +78,7 @@ func TestFocusLeavesOneClosingSentence(t *testing.T) {
 	assert.Equal(t, []string{"✗ overlap", "✗ foreign-unlock"}, closing.FindAllString(tell(t, stage3_atomic.New, slowStory, render.Options{}), -1))
 	focused := tell(t, stage3_atomic.New, slowStory, render.Options{Focus: simulator.ForeignUnlock})
 	assert.Equal(t, []string{"✗ foreign-unlock"}, closing.FindAllString(focused, -1))
-	assert.Contains(t, focused, "also breaks overlap")
+	assert.Contains(t, focused, "also overlap")
 }
 
 func TestAnEmptyTraceIsTold(t *testing.T) {
@@ -118,14 +122,14 @@ func TestAnyTraceFitsTheScreen(t *testing.T) {
 	for seed := range uint64(60) {
 		random := rand.New(rand.NewPCG(seed, 0))
 		trace, source := oddTrace(random), []byte(oddText(random))
-		options := render.Options{ASCII: seed%2 == 0, PartsAt: 1400, ReadSource: func(simulator.Source) ([]byte, error) { return source, nil }}
+		options := render.Options{ASCII: seed%2 == 0, Width: 60 + 20*int(seed%5), PartsAt: 1400, ReadSource: func(simulator.Source) ([]byte, error) { return source, nil }}
 		plain := render.Timeline(trace, options)
 		require.NotRegexp(t, `[\x00-\x09\x0b-\x1f]`, plain, "seed %d", seed)
 		if options.ASCII {
 			require.NotRegexp(t, `[^\n -~]`, plain, "seed %d", seed)
 		}
 		for line := range strings.Lines(plain) {
-			require.LessOrEqual(t, ansi.StringWidth(line), 100, "seed %d\n%s", seed, plain)
+			require.LessOrEqual(t, ansi.StringWidth(line), options.Width, "seed %d\n%s", seed, plain)
 		}
 		table, _, _ := strings.Cut(plain, "\n\n")
 		lines := strings.Split(table, "\n")

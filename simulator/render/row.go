@@ -44,23 +44,23 @@ const (
 	crashed
 )
 
-func (t timeline) rows() []row {
+func (t timeline) rows(events []simulator.Event) []row {
 	var rows []row
 	var before simulator.Event
 	states := make([]state, len(t.trace.Workers))
 	down := make([]bool, t.trace.Servers)
-	parted := t.options.PartsAt == 0
-	part := func() {
-		text := fmt.Sprintf("THE TWO RUNS PART AT STEP %d", t.options.PartsAt)
-		rows, parted = append(rows, row{worker: everyone, text: text, ink: screen.Command, states: slices.Clone(states)}), true
+	diverged := t.options.PartsAt == 0
+	diverge := func() {
+		text := fmt.Sprintf("THE RUNS DIVERGE AT STEP %d", t.options.PartsAt)
+		rows, diverged = append(rows, row{worker: everyone, text: text, ink: screen.Command, states: slices.Clone(states)}), true
 	}
-	for _, event := range Fold(t.trace.Events, t.options.PartsAt) {
-		if !parted && event.Step >= t.options.PartsAt {
-			part()
+	for _, event := range events {
+		if !diverged && event.Step >= t.options.PartsAt {
+			diverge()
 		}
 		r := t.describe(event)
 		if event.Step != before.Step {
-			r.step = strconv.Itoa(event.Step)
+			r.step = event.Steps()
 		}
 		r.redis, r.states = t.redis(before.Keys, event), t.advance(states, event, r.worker)
 		if t.trace.Servers > 0 {
@@ -68,8 +68,8 @@ func (t timeline) rows() []row {
 		}
 		rows, before = append(rows, r), event
 	}
-	if !parted {
-		part()
+	if !diverged {
+		diverge()
 	}
 	return rows
 }
@@ -110,8 +110,8 @@ func (t timeline) describe(event simulator.Event) row {
 		r.source = t.place(path.Base(event.Source.File), event.Source.Line)
 	}
 	for _, f := range event.Findings {
-		verdict := phrase{screen.Plain, "(this also breaks " + string(f.Property) + ")"}
-		if t.fatal(f) {
+		verdict := phrase{screen.Plain, "(also " + string(f.Property) + ")"}
+		if t.fatal(event, f) {
 			verdict = phrase{screen.Bad, t.cross() + " BREAKS HERE: " + string(f.Property)}
 		}
 		r.verdicts = append(r.verdicts, verdict)
@@ -161,15 +161,23 @@ func (t timeline) servers(down []bool, event simulator.Event) string {
 		down[event.Server-1] = event.Fault == simulator.Down
 	}
 	return t.serverColumns(func(server int) string {
-		at := slices.IndexFunc(event.Keys, func(k simulator.Key) bool { return k.Lock && k.Server == server })
+		key, held := lockOn(server, event.Keys)
 		switch {
 		case down[server-1]:
 			return "down"
-		case at < 0:
+		case !held:
 			return "free"
 		}
-		return cmp.Or(event.Keys[at].Owner, "?") + " " + briefly(event.Keys[at].TTL)
+		return cmp.Or(key.Owner, "?") + " " + briefly(key.TTL)
 	})
+}
+
+// lockOn returns the lock's key on a server, which is number 0 if there is only one.
+func lockOn(server int, keys []simulator.Key) (key simulator.Key, held bool) {
+	if at := slices.IndexFunc(keys, func(k simulator.Key) bool { return k.Lock && k.Server == server }); at >= 0 {
+		return keys[at], true
+	}
+	return key, false
 }
 
 // briefly gives a TTL in five characters.

@@ -1,7 +1,10 @@
 package render
 
 import (
+	"cmp"
+	"math"
 	"slices"
+	"sort"
 
 	"example.com/locklab/simulator"
 )
@@ -10,7 +13,7 @@ import (
 // the two endings. All its events are folded.
 type Split struct {
 	Shared []SharedEvent
-	// Original and Other are the endings. Both are empty if the runs never diverge.
+	// Original and Other are the endings. Either may be empty.
 	Original, Other []simulator.Event
 }
 
@@ -30,22 +33,24 @@ const (
 	OtherOnly
 )
 
-// SplitOf splits a comparison at the step where its runs diverge. Locks on
-// different numbers of servers share nothing: their endings are the whole runs.
+// SplitOf splits a comparison where its runs diverge, or earlier if time passes differently
+// in them. Locks on different numbers of servers share nothing: their endings are the whole runs.
 func SplitOf(c simulator.Comparison) Split {
-	cut := func(run simulator.Trace) (before, ending []simulator.Event) {
-		events := Fold(run.Events, c.PartsAt)
-		at := slices.IndexFunc(events, func(e simulator.Event) bool {
-			return c.Original.Servers != c.Other.Servers || c.PartsAt > 0 && e.Step >= c.PartsAt
-		})
-		if at < 0 {
-			return events, nil
+	original, other := Fold(c.Original.Events, c.PartsAt), Fold(c.Other.Events, c.PartsAt)
+	end := cmp.Or(c.PartsAt, math.MaxInt)
+	for _, e := range merge(original, other) {
+		if e.Kind == simulator.EventTime && e.Side != Both {
+			end = min(end, cmp.Or(e.FirstStep, e.Step))
 		}
-		return events[:at], events[at:]
 	}
-	original, originalEnding := cut(c.Original)
-	other, otherEnding := cut(c.Other)
-	return Split{merge(original, other), originalEnding, otherEnding}
+	if c.Original.Servers != c.Other.Servers {
+		end = 0
+	}
+	before := func(events []simulator.Event) int {
+		return sort.Search(len(events), func(i int) bool { return events[i].Step >= end })
+	}
+	a, b := before(original), before(other)
+	return Split{merge(original[:a], other[:b]), original[a:], other[b:]}
 }
 
 // merge keeps the order of both runs, and has once what is alike in them.

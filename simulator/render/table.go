@@ -12,8 +12,7 @@ import (
 const (
 	// If their columns would be narrower than this, the workers get a lane each,
 	// and share one column of words.
-	narrowestCell = 22
-	widestRedis   = 26
+	narrowestCell = 26
 	redisTitle    = "Redis: lock"
 )
 
@@ -29,7 +28,7 @@ func (t timeline) table(rows []row) string {
 	for _, r := range rows {
 		g.stepWidth = max(g.stepWidth, len(r.step))
 		for _, line := range r.redis {
-			g.redisWidth = max(g.redisWidth, min(screen.Columns(line), widestRedis))
+			g.redisWidth = max(g.redisWidth, min(screen.Columns(line), t.style.LineWidth()/4))
 		}
 	}
 	if t.trace.Servers > 0 {
@@ -38,7 +37,7 @@ func (t timeline) table(rows []row) string {
 	const gap = len("| ") + len(" ")
 	room, workers := t.style.LineWidth()-g.stepWidth-gap-g.redisWidth, max(1, len(t.trace.Workers))
 	if g.cellWidth = room/workers - gap; g.cellWidth < narrowestCell {
-		g.lanes, g.cellWidth = true, room-workers*len("| ")-gap
+		g.lanes, g.cellWidth = true, room-workers*len("| ")-len("  ")
 	}
 	lines := g.head()
 	for _, r := range rows {
@@ -68,7 +67,7 @@ func (g grid) head() []string {
 		if g.trace.Shared {
 			title += " (A and B are one process)"
 		}
-		titles += g.cell(g.bar(), g.style.Paint(screen.Strong, title))
+		titles += g.cell("", g.style.Paint(screen.Strong, g.style.Shorten(title, g.cellWidth)))
 	}
 	last := redisTitle
 	if g.trace.Scenario {
@@ -77,6 +76,9 @@ func (g grid) head() []string {
 		last = g.serverColumns(story.ServerName)
 	}
 	titles = g.line("#", titles, g.style.Paint(screen.Strong, last))
+	if g.options.Brief {
+		return []string{titles}
+	}
 	return []string{titles, strings.Repeat(g.style.Glyph("─", "-"), screen.Columns(titles)+g.redisWidth-screen.Columns(last))}
 }
 
@@ -107,7 +109,7 @@ func (g grid) draw(r row) []string {
 	var blank string
 	switch {
 	case g.lanes:
-		left, blank = g.inLanes(r), g.laneEdges(r, everyone)+g.cell(g.bar(), "")
+		left, blank = g.inLanes(r), g.laneEdges(r, everyone)+g.cell("", "")
 	case r.worker == everyone:
 		left, blank = g.across(r), g.inColumn(r, "")
 	default:
@@ -167,7 +169,7 @@ func (g grid) inLanes(r row) []string {
 	}
 	var lines []string
 	for _, text := range g.words(r, g.cellWidth) {
-		lines, r.worker = append(lines, g.laneEdges(r, r.worker)+g.cell(g.bar(), text)), everyone
+		lines, r.worker = append(lines, g.laneEdges(r, r.worker)+g.cell("", text)), everyone
 	}
 	return lines
 }
@@ -184,36 +186,34 @@ func (g grid) laneEdges(r row, acting int) string {
 	return edges
 }
 
-// words wraps what a row says. The reply and then the source stay on the line
-// before them if they fit there.
+// words wraps what a row says. Each part stays on the line before it if it fits there.
+// The source gets no line of its own, because it is listed under the table too.
 func (g grid) words(r row, width int) []string {
 	lines := g.wrap(phrase{r.ink, r.text}, width)
 	room := func() int { return width - screen.Columns(lines[len(lines)-1]) }
-	if r.reply != "" && screen.Columns(r.reply) < room() {
-		lines[len(lines)-1] += " " + r.reply
-	} else if r.reply != "" {
-		lines = append(lines, screen.Wrap(r.reply, width)...)
+	add := func(p phrase) {
+		if screen.Columns(p.text) < room() {
+			lines[len(lines)-1] += " " + g.style.Paint(p.ink, p.text)
+		} else {
+			lines = append(lines, g.wrap(p, width)...)
+		}
 	}
-	if r.source != "" {
-		if screen.Columns(r.source) >= room() {
-			lines = append(lines, "")
-		}
-		for i, source := range g.wrap(phrase{screen.Aside, r.source}, width) {
-			if i > 0 {
-				lines = append(lines, "")
-			}
-			lines[len(lines)-1] += screen.Pad("", room()-screen.Columns(source)) + source
-		}
+	if r.reply != "" {
+		add(phrase{screen.Plain, r.reply})
+	}
+	if r.source != "" && screen.Columns(r.source) < room() && (r.verdicts == nil || !g.options.Brief) {
+		lines[len(lines)-1] += screen.Pad("", room()-screen.Columns(r.source)) + g.style.Paint(screen.Aside, r.source)
 	}
 	for _, verdict := range r.verdicts {
-		lines = append(lines, g.wrap(verdict, width)...)
+		add(verdict)
 	}
 	return lines
 }
 
 func (g grid) wrap(p phrase, width int) []string {
 	lines := screen.Wrap(p.text, width)
-	if head, tail, ok := strings.Cut(p.text, ": "); ok && len(lines) == 2 && max(screen.Columns(head)+1, screen.Columns(tail)) <= width {
+	if head, tail, ok := strings.Cut(p.text, ": "); ok && len(lines) == 2 && !slices.Contains(g.trace.Workers, head) &&
+		max(screen.Columns(head)+1, screen.Columns(tail)) <= width {
 		lines = []string{head + ":", tail} // as long, and reads better
 	}
 	for i, line := range lines {

@@ -151,5 +151,5 @@ func (a *app) print(result any, text func() string) error {
 
 // renderOptions are those for a timeline of one of the course's locks.
 func (a *app) renderOptions() render.Options {
-	return render.Options{ASCII: a.style.ASCII, Color: a.style.Color, ReadSource: course.ReadSource}
+	return render.Options{ASCII: a.style.ASCII, Color: a.style.Color, Width: a.style.Width, ReadSource: course.ReadSource}
 }

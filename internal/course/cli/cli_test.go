@@ -194,16 +194,15 @@ func TestALongScheduleIsContinuedAndStillReplays(t *testing.T) {
 	assert.Contains(t, output(t, suggestions(text)[0]), "BREAKS HERE: foreign-unlock")
 }
 
-func TestAgainstShowsWhereTwoLocksPart(t *testing.T) {
+func TestAgainstShowsWhereTwoLocksDiverge(t *testing.T) {
 	c := decode[replayJSON](t, output(t, "replay stage4 --against stage5 --json", stage4Story))
 	assert.Equal(t, []string{"foreign-unlock"}, c.Broken)
 	assert.Empty(t, c.Against.Broken)
 	assert.Equal(t, 6, c.PartsAt)
 
 	text := output(t, "replay stage4 --against stage5", stage4Story)
-	assert.Equal(t, 2, strings.Count(text, "PART AT STEP 6"))
-	assert.Contains(t, text, "stage5  nothing broke")
-	assert.Contains(t, output(t, "replay stage4 --against stage4", stage4Story), "They never do")
+	assert.Contains(t, text, "diverge at step 6")
+	assert.Contains(t, output(t, "replay stage4 --against stage4", stage4Story), "never diverge")
 }
 
 func TestStressCountsEveryPropertyAndFollowsItsSeed(t *testing.T) {
@@ -280,7 +279,6 @@ func TestBadInputNamesItsCause(t *testing.T) {
 		"replay stage1":                        "a lock and a schedule",
 		"replay stage1 hello":                  "a schedule looks like",
 		"replay stage1 v1-2w-A-jump":           "step 2",
-		"replay stage5 " + stage4Story:         "step 4",
 		"replay stage1 v1-2w --against=":       "unknown lock",
 		"list --nope":                          "See: locklab list --help",
 		"redis://:s3cret@127.0.0.1":            "must follow --redis",

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"context"
 	"fmt"
 	"slices"
 	"strings"
@@ -23,7 +24,8 @@ func (a *app) exploreCommand() *cobra.Command {
 		Use:   "explore LOCK",
 		Short: "Find every way that a lock breaks, and tell each as a timeline",
 		Long: `Explore tries every order of the workers' steps and every place for a fault, within the bounds.
-For each property that breaks, it tells a shortest run. "locklab list" names the locks and faults.`,
+For each property that breaks, it tells a shortest run. For stages 1 to 5 it tells only the first,
+unless you add --show all. "locklab list" names the locks and faults.`,
 		Example: `  locklab explore stage4
   locklab explore stage3 --faults slow --show foreign-unlock
   locklab explore stage5 --workers 3 --max-faults 2 --faults crash,error`,
@@ -31,19 +33,16 @@ For each property that breaks, it tells a shortest run. "locklab list" names the
 		ValidArgsFunction: a.completeLocks(1),
 	}
 	flags := addBoundsFlags(cmd, "basic for stages 1 to 5, all for other locks, none for a scenario that breaks without one")
-	show := cmd.Flags().String("show", "", "draw only the timeline of this `property`, to fit one screen")
-	completeFlag(cmd, "show", cobra.FixedCompletions(propertyNames(), cobra.ShellCompDirectiveNoFileComp))
+	show := cmd.Flags().String("show", "", "draw the timeline of this `property`, or of all (default: the first for stages 1 to 5, else all)")
+	completeFlag(cmd, "show", cobra.FixedCompletions(showChoices(), cobra.ShellCompDirectiveNoFileComp))
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		l, err := a.find(args[0])
 		if err != nil {
 			return err
 		}
-		only := strings.ReplaceAll(strings.ToLower(*show), "_", "-")
-		if only != "" && !slices.Contains(propertyNames(), only) {
-			return fmt.Errorf("unknown property %.60q: choose from %s", *show, strings.Join(propertyNames(), ", "))
-		}
-		if only != "" && !slices.Contains(l.Properties(), simulator.Property(only)) {
-			return fmt.Errorf("a search of %s does not check %s: choose from %s", l.Name, only, screen.List(l.Properties(), "or"))
+		only, err := parseShow(l, *show)
+		if err != nil {
+			return err
 		}
 		flags.suit(l)
 		bounds, err := flags.bounds(l.Faults())
@@ -58,38 +57,89 @@ For each property that breaks, it tells a shortest run. "locklab list" names the
 		if err != nil {
 			return err
 		}
-		return a.print(exploration{l.Name, report}, func() string { return a.tellReport(l, report, simulator.Property(only)) })
+		text, err := a.tellReport(cmd.Context(), l, report, only)
+		if err != nil {
+			return err
+		}
+		return a.print(exploration{l.Name, report}, func() string { return text })
 	}
 	return cmd
 }
 
-func propertyNames() []string {
+// showAll is the value of --show that stands for every property.
+const showAll = "all"
+
+func showChoices() []string {
 	var names []string
 	for _, p := range simulator.AllProperties() {
 		names = append(names, string(p))
 	}
-	return names
+	return append(names, showAll)
 }
 
-func (a *app) tellReport(l course.Lock, report simulator.Report, only simulator.Property) string {
+func parseShow(l course.Lock, text string) (simulator.Property, error) {
+	only := simulator.Property(strings.ReplaceAll(strings.ToLower(text), "_", "-"))
+	switch {
+	case only == "" || only == showAll || slices.Contains(l.Properties(), only):
+		return only, nil
+	case slices.Contains(simulator.AllProperties(), only):
+		return "", fmt.Errorf("a search of %s does not check %s: choose from %s", l.Name, only, screen.List(l.Properties(), "or"))
+	}
+	return "", fmt.Errorf("unknown property %.60q: choose from %s", text, strings.Join(showChoices(), ", "))
+}
+
+func (a *app) tellReport(ctx context.Context, l course.Lock, report simulator.Report, only simulator.Property) (string, error) {
 	blocks := []string{a.say(screen.Strong, titleOf(l)+" ("+l.File+")") + a.setting(l)}
+	options := a.renderOptions()
+	options.OmitScripts = true
+	var runs []simulator.Trace
 	violations := lessonFirst(l, report.Violations)
 	for i, v := range violations {
-		if only == "" || only == v.Property {
-			title := fmt.Sprintf("Failure %d of %d, %s: %s", i+1, len(violations), v.Property, v.Property.Meaning())
-			blocks = append(blocks, a.heading(title), a.tellViolation(l, v)+a.suggestLesson(l, v, report.Bounds))
+		if only != "" && only != showAll && only != v.Property {
+			continue
 		}
+		title := fmt.Sprintf("Failure %d of %d, %s", i+1, len(violations), v.Property)
+		if l.Group == course.Basic && only != showAll && report.Complete {
+			return a.tellOnOneScreen(ctx, l, report, v, title)
+		}
+		options.Focus, runs = v.Property, append(runs, v.Trace)
+		blocks = append(blocks, a.heading(title+": "+v.Property.Meaning()), render.Timeline(v.Trace, options),
+			a.suggest("Replay it:", "replay", l.Name, v.Schedule)+a.suggestNext(l, v)+a.suggestLesson(l, v, report.Bounds))
 	}
-	return sections(append(blocks, a.heading("Result")+a.verdict(l, report))...)
+	result := a.heading("Result") + a.verdict(l, report)
+	if l.Next != "" && len(violations) > 0 {
+		result += a.suggest("Its source beside "+l.Next+":", "diff", l.Name, l.Next)
+	}
+	return sections(append(blocks, render.Scripts(runs, options), result)...), nil
+}
+
+// tellOnOneScreen tells one failure of a lesson's lock, and what comes of it, in 30 lines of 80 columns.
+func (a *app) tellOnOneScreen(ctx context.Context, l course.Lock, report simulator.Report, v simulator.Violation, title string) (string, error) {
+	run, err := simulator.Aftermath(ctx, l.New, v)
+	if err != nil {
+		return "", err
+	}
+	options := a.renderOptions()
+	options.Focus, options.Brief = v.Property, true
+	bounds, next := report.Bounds.Brief()+", TTL "+report.Bounds.TTL.String()+".", a.suggestNext(l, v)
+	if added := run.Workers[len(v.Trace.Workers):]; len(added) > 0 {
+		bounds += " " + added[0] + " came after the search."
+		next = a.say(screen.Plain, "On "+l.Next+": add --against "+l.Next) // the schedule is too long to give twice
+	}
+	return a.heading(titleOf(l)+". "+title) + render.Timeline(run, options) +
+		a.say(screen.Plain, "Broken: "+screen.List(report.Broken(), "and")+". "+whatHeld(l, report)) +
+		a.style.Paragraph("Bounds: ", screen.Plain, bounds) + a.notes(report) +
+		a.suggest("Replay it:", "replay", l.Name, run.Schedule) + next + a.suggestLesson(l, v, report.Bounds) +
+		a.suggest("In full:", "explore", l.Name, "--show", showAll), nil
 }
 
 // setting says what the workers do, and how to read their timelines.
 func (a *app) setting(l course.Lock) string {
 	if l.Scenario != nil {
-		return a.say(screen.Plain, l.Story) + "Time runs downwards. Redis's column shows its keys after each step.\n"
+		return a.say(screen.Plain, l.Story+"\nTime runs downwards. Redis's column shows its keys after each step.")
 	}
-	return "Each worker takes the lock, sells one item from a shared stock, and releases the lock.\n" +
-		"Time runs downwards. Redis's column shows who has the lock after each step, and its TTL.\n"
+	return a.say(screen.Plain, "Each worker acquires the lock, sells one item from a shared stock, and releases the lock.\n"+
+		"Time runs downwards. Redis's column shows who has the lock after each step, and its TTL.")
 }
 
 func lessonFirst(l course.Lock, violations []simulator.Violation) []simulator.Violation {
@@ -100,14 +150,11 @@ func lessonFirst(l course.Lock, violations []simulator.Violation) []simulator.Vi
 	return slices.Concat(violations[at:at+1], violations[:at], violations[at+1:])
 }
 
-func (a *app) tellViolation(l course.Lock, v simulator.Violation) string {
-	options := a.renderOptions()
-	options.Focus = v.Property
-	commands := a.suggest("Replay it:", "replay", l.Name, v.Schedule)
-	if l.Next != "" && l.Scenario == nil {
-		commands += a.suggest("On "+l.Next+":", "replay", l.Name, v.Schedule, "--against", l.Next)
+func (a *app) suggestNext(l course.Lock, v simulator.Violation) string {
+	if l.Next == "" || l.Scenario != nil {
+		return ""
 	}
-	return sections(render.Timeline(v.Trace, options), commands)
+	return a.suggest("On "+l.Next+":", "replay", l.Name, v.Schedule, "--against", l.Next)
 }
 
 // suggestLesson points to the fault that the lesson tells of, if another gave a shorter run.
@@ -120,13 +167,21 @@ func (a *app) suggestLesson(l course.Lock, v simulator.Violation, bounds simulat
 }
 
 // verdict says what broke and what did not, and how far that can be trusted.
-func (a *app) verdict(l course.Lock, report simulator.Report) string {
-	var text string
-	broken := report.Broken()
-	if len(broken) > 0 {
-		text += a.style.Paragraph("Broken: ", screen.Bad, screen.List(broken, "and")+".")
+func (a *app) verdict(l course.Lock, report simulator.Report) (text string) {
+	if broken := report.Broken(); len(broken) > 0 {
+		text = a.style.Paragraph("Broken: ", screen.Bad, screen.List(broken, "and")+".")
 	}
-	held := slices.DeleteFunc(l.Properties(), func(p simulator.Property) bool { return slices.Contains(broken, p) })
+	if report.Complete {
+		text += a.say(screen.Plain, whatHeld(l, report))
+	} else {
+		text += a.incomplete("After "+screen.Count(report.States, "state")+", the search", report.Stopped)
+	}
+	return text + a.style.Paragraph("Bounds: ", screen.Plain, report.Bounds.String()+".") + a.notes(report)
+}
+
+// whatHeld is for a complete search.
+func whatHeld(l course.Lock, report simulator.Report) string {
+	held := slices.DeleteFunc(l.Properties(), func(p simulator.Property) bool { return slices.Contains(report.Broken(), p) })
 	states := screen.Count(report.States, "state")
 	result := "The search was complete (" + states + ")."
 	if slices.ContainsFunc(report.Sampled, func(s simulator.Sampling) bool { return s != simulator.SampledSharing }) { // which the bounds tell of
@@ -138,17 +193,12 @@ func (a *app) verdict(l course.Lock, report simulator.Report) string {
 	if l.Scenario != nil {
 		result += " " + course.ScenarioNote
 	}
-	if report.Complete {
-		text += a.say(screen.Plain, result)
-	} else {
-		text += a.incomplete("After "+states+", the search", report.Stopped)
-	}
-	text += a.style.Paragraph("Bounds: ", screen.Plain, report.Bounds.String()+".")
+	return result
+}
+
+func (a *app) notes(report simulator.Report) (text string) {
 	for _, note := range report.Notes {
 		text += a.note(note)
-	}
-	if l.Next != "" && len(broken) > 0 {
-		text += a.suggest("Its source beside "+l.Next+":", "diff", l.Name, l.Next)
 	}
 	return text
 }

@@ -85,7 +85,7 @@ func (a *app) tellAgreement(r live.Result) string {
 		text = a.say(screen.Warning, "The simulation has the same verdict, but not the same steps.")
 	}
 	if d := r.Departure; d != nil {
-		text += fmt.Sprintf("They part at step %d:\n", d.Step) +
+		text += fmt.Sprintf("They diverge at step %d:\n", d.Step) +
 			a.style.Paragraph("  simulated  ", screen.Plain, a.style.Clean(d.Simulated)) +
 			a.style.Paragraph("  real       ", screen.Plain, a.style.Clean(d.Real))
 	}

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"math"
 	"strings"
@@ -9,7 +10,6 @@ import (
 	"example.com/locklab/internal/course"
 	"example.com/locklab/simulator"
 	"example.com/locklab/simulator/render"
-	"example.com/locklab/simulator/render/screen"
 	"github.com/spf13/cobra"
 )
 
@@ -22,7 +22,7 @@ type run struct {
 type comparison struct {
 	run
 	Against      run    `json:"against"`
-	PartsAt      int    `json:"parts_at"` // 0 if the two never part
+	PartsAt      int    `json:"parts_at"` // 0 if the two never diverge
 	OriginalThen string `json:"original_then,omitempty"`
 	OtherThen    string `json:"other_then,omitempty"`
 	Unplayed     []int  `json:"unplayed,omitempty"`
@@ -40,7 +40,7 @@ With --redis it plays it for real: each worker is a process, and the verdict com
 		Args:              needs("a lock and a schedule", 2, math.MaxInt),
 		ValidArgsFunction: a.completeLocks(1),
 	}
-	against := cmd.Flags().String("against", "", "also play the same story on this `lock`, and show where the two part")
+	against := cmd.Flags().String("against", "", "also play the same story on this `lock`, and show where the runs diverge")
 	completeFlag(cmd, "against", a.completeLock)
 	address := addRedisFlag(cmd)
 	cmd.MarkFlagsMutuallyExclusive("against", "redis")
@@ -50,13 +50,15 @@ With --redis it plays it for real: each worker is a process, and the verdict com
 			return err
 		}
 		schedule := strings.Join(args[1:], " ")
-		if cmd.Flags().Changed("against") {
-			return a.replayAgainst(cmd.Context(), l, *against, schedule)
+		switch {
+		case cmd.Flags().Changed("against"):
+			err = a.replayAgainst(cmd.Context(), l, *against, schedule)
+		case cmd.Flags().Changed("redis"):
+			err = a.replayLive(cmd.Context(), l, schedule, *address)
+		default:
+			err = a.replay(cmd.Context(), l, schedule)
 		}
-		if cmd.Flags().Changed("redis") {
-			return a.replayLive(cmd.Context(), l, schedule, *address)
-		}
-		return a.replay(cmd.Context(), l, schedule)
+		return a.showMisfit(l, err)
 	}
 	return cmd
 }
@@ -85,36 +87,18 @@ func (a *app) replayAgainst(ctx context.Context, l course.Lock, otherName, sched
 	}
 	result := comparison{run{l.Name, c.Original}, run{other.Name, c.Other}, c.PartsAt, c.OriginalThen, c.OtherThen, c.Unplayed}
 	return a.print(result, func() string {
-		options := a.renderOptions()
-		options.PartsAt = c.PartsAt
-		return sections(
-			a.heading(titleOf(l)), render.Timeline(c.Original, options),
-			a.heading("The same story on "+titleOf(other)), render.Timeline(c.Other, options),
-			a.heading("Where they part")+a.tellParting(result)+
-				a.suggest("One run proves little. Search them all:", "explore", other.Name))
+		return a.heading(titleOf(l)+" "+a.style.Glyph("┃", "|")+" "+titleOf(other)) +
+			render.Comparison(c, l.Name, other.Name, a.renderOptions()) +
+			a.suggest("One run proves little. Search them all:", "explore", other.Name)
 	})
 }
 
-func (a *app) tellParting(c comparison) string {
-	width := max(len(c.Lock), len(c.Against.Lock))
-	of := func(r run, ink screen.Ink, text string) string {
-		return a.style.Paragraph("  "+screen.Pad(r.Lock, width)+"  ", ink, text)
+// showMisfit draws the steps that came before one that does not fit, and passes the error on.
+func (a *app) showMisfit(l course.Lock, err error) error {
+	var misfit *simulator.MisfitError
+	if !errors.As(err, &misfit) || len(misfit.Before.Events) == 0 || a.json {
+		return err
 	}
-	text := "They never do: at every step they agree on who has the lock, who is working and what broke.\n"
-	if c.PartsAt > 0 {
-		text = fmt.Sprintf("They part at step %d. After it:\n", c.PartsAt) +
-			of(c.run, screen.Plain, c.OriginalThen) + of(c.Against, screen.Plain, c.OtherThen)
-	}
-	for _, step := range c.Unplayed {
-		text += fmt.Sprintf("The fault of step %d found no place to strike %s.\n", step, c.Against.Lock)
-	}
-	text += "In the whole run:\n"
-	for _, r := range []run{c.run, c.Against} {
-		if len(r.Broken) == 0 {
-			text += of(r, screen.Good, "nothing broke")
-		} else {
-			text += of(r, screen.Bad, screen.List(r.Broken, "and"))
-		}
-	}
-	return text
+	_, written := fmt.Fprintln(a.stdout, a.heading(l.Name+": the steps so far")+render.Timeline(misfit.Before, a.renderOptions()))
+	return errors.Join(err, written)
 }

@@ -14,7 +14,7 @@ func TestSuggestionsKeepTheFlagsThatWereGiven(t *testing.T) {
 		"stress stage5 --rounds 1 --workers 9 --ascii=false":           "explore stage5",
 		"matrix stage1 --faults basic --ttl 1s --ascii":                "explore stage1 --faults crash --ttl 1s --ascii",
 		"matrix redlock stage1 --faults crash --servers 1 --ttl 1s":    "explore stage1 --faults crash --ttl 1s",
-		"explore stage4 --ttl 400ms --layout apart --show overlap":     "diff stage4 stage5",
+		"explore stage4 --ttl 400ms --layout apart --show all":         "diff stage4 stage5",
 		"explore stage4 --ttl 400ms --faults expire,pause --workers 2": "explore stage4 --faults pause --show foreign-unlock --ttl 400ms --workers 2",
 	} {
 		var suggested []string

@@ -33,6 +33,9 @@ func Breaks(t testing.TB, newLock simulator.NewLock, fault simulator.Fault, prop
 	report := search(t, newLock, fault)[0]
 	for _, v := range report.Violations {
 		if v.Property == property {
+			run, err := simulator.Aftermath(t.Context(), newLock, v)
+			assert.NoError(t, err)
+			v.Trace, v.Schedule = run, run.Schedule
 			t.Log(tell(fault, v))
 			return
 		}

@@ -54,7 +54,7 @@ func (s Subject) With(ctx context.Context, use func(*Model) error) error {
 			s.mode.SampleRaces = true
 		case errors.Is(err, process.ErrJitter):
 			s.mode.Jitter, s.mode.SampleRaces = true, false
-		case s.mode.Jitter && luck > 0 && (errors.Is(err, process.ErrRare) || errors.Is(err, errMisfit)):
+		case s.mode.Jitter && luck > 0 && (errors.Is(err, process.ErrRare) || errors.As(err, new(*trace.MisfitError))):
 			luck-- // other sleeps may do
 		case !errors.Is(err, process.ErrNumber):
 			return err

@@ -2,27 +2,19 @@ package model
 
 import (
 	"errors"
-	"fmt"
 	"slices"
-	"strings"
 
 	"example.com/locklab/simulator/internal/monitor"
 	"example.com/locklab/simulator/internal/observe"
 	"example.com/locklab/simulator/internal/process"
 	"example.com/locklab/simulator/internal/world"
+	"example.com/locklab/simulator/trace"
 )
 
 // Play makes move number n of a schedule, which nobody has checked yet.
 func (s *State) Play(n int, m world.Move) error {
 	if !s.Allows(m) {
-		var possible []string
-		for _, other := range s.Moves(Faultless, nil) {
-			possible = append(possible, Word(other))
-		}
-		if possible == nil {
-			return s.misfit(n, m, "the run is over by then")
-		}
-		return s.misfit(n, m, "faults aside, what can happen there is "+strings.Join(possible, " or "))
+		return s.misfit(n, m, s.whyNot(m))
 	}
 	if m.Outcome > 0 && !s.model.Runner.SampleRaces {
 		return process.ErrRace
@@ -36,13 +28,11 @@ func (s *State) Play(n int, m world.Move) error {
 	return s.misfit(n, m, "the lock has no race there")
 }
 
-var errMisfit = errors.New("does not fit this lock")
-
 func (s *State) misfit(n int, m world.Move, reason string) error {
 	if err := s.Confirm(); err != nil {
 		return err
 	}
-	return fmt.Errorf("step %d of the schedule, %q, %w: %s. A schedule fits the lock that it was found on", n, Word(m), errMisfit, reason)
+	return &trace.MisfitError{Step: n, Word: Word(m), Reason: reason}
 }
 
 // Confirm runs each process again from its start, to see that it does the same.

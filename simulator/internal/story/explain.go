@@ -35,7 +35,7 @@ func (s *Story) explain(v monitor.Violation, e *observe.Event, m *monitor.Monito
 			return errorText(e)
 		}
 		if m.Owns(v.Culprit) {
-			return fmt.Sprintf("%s had lost its lock, and took it again without warning its work. Another could have had it in between.", culprit)
+			return fmt.Sprintf("%s had lost its lock, and acquired it again without warning its work. Another could have had it in between.", culprit)
 		}
 		return fmt.Sprintf("%s's lease had ended, and its work had not been told.", culprit)
 	}
@@ -55,18 +55,18 @@ func whoHolds(keys []store.Key, m *monitor.Monitor) (text string) {
 }
 
 func (s *Story) afterLoss(worker int, m *monitor.Monitor) string {
-	expired := "had expired"
+	expired := "own lock had expired"
 	if p := s.Profile; p.ShortTTL > 0 {
 		expired += fmt.Sprintf(": the lock sends a TTL of %v, although it was given %v", p.ShortTTL, p.TTL)
 	}
 	if m.Servers > 1 && m.Workers[worker].Lost != 0 {
 		return fmt.Sprintf(", after %s had lost its majority", model.WorkerName(worker))
 	}
-	how := map[monitor.Loss]string{monitor.Expired: expired, monitor.FailedOver: "was lost in the failover", monitor.Removed: "was gone"}[m.Workers[worker].Lost]
+	how := map[monitor.Loss]string{monitor.Expired: expired, monitor.FailedOver: "own lock was lost in the failover", monitor.Removed: "lock was gone"}[m.Workers[worker].Lost]
 	if how == "" {
 		return ""
 	}
-	return fmt.Sprintf(", after %s's own lock %s", model.WorkerName(worker), how)
+	return fmt.Sprintf(", after %s's %s", model.WorkerName(worker), how)
 }
 
 func whyUnused(owner int, m *monitor.Monitor) string {

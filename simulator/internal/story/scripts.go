@@ -9,11 +9,14 @@ import (
 	"example.com/locklab/simulator/internal/monitor"
 )
 
+// Script is the name of a script whose job is not known.
+const Script = "script"
+
 var jobs = map[monitor.Phase]string{monitor.Waiting: "acquire", monitor.Working: "renew", monitor.Releasing: "release"}
 
 var luaCall = regexp.MustCompile(`redis\.p?call\(\s*["'](\w+)`)
 
-// scriptName is such as "release script", or just "script" if its job is not known.
+// scriptName is such as "release script".
 // A script that a lone worker never sends, or a scenario's, is judged by what it can do to the lock.
 func scriptName(p model.Profile, command []string) string {
 	lua := p.Scripts.Lua(command)
@@ -32,13 +35,13 @@ func scriptName(p model.Profile, command []string) string {
 	case onLock && writes == "DEL":
 		return "release script"
 	}
-	return "script"
+	return Script
 }
 
 // scriptCall gives "release script (A)". Only a script without a job needs its keys to be told apart.
 func scriptCall(p model.Profile, command []string) string {
 	name, args := scriptName(p, command), command[3:]
-	if keys, err := strconv.Atoi(command[2]); err == nil && name != "script" && keys >= 0 && keys <= len(args) {
+	if keys, err := strconv.Atoi(command[2]); err == nil && name != Script && keys >= 0 && keys <= len(args) {
 		args = args[keys:]
 	}
 	if len(args) == 0 {

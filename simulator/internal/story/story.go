@@ -2,6 +2,7 @@
 package story
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -40,6 +41,10 @@ func Replay(m *model.Model, schedule model.Schedule) (*Story, error) {
 	for n := 0; err == nil && n < len(schedule.Moves); n++ {
 		s.BeginStep(n + 1)
 		err = state.Play(n+1, schedule.Moves[n])
+	}
+	if misfit := new(trace.MisfitError); errors.As(err, &misfit) {
+		schedule.Moves = schedule.Moves[:misfit.Step-1]
+		misfit.Before = s.Trace(schedule)
 	}
 	if err != nil {
 		return nil, err
