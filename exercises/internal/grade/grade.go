@@ -2,7 +2,9 @@
 package grade
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"flag"
 	"slices"
 	"testing"
@@ -62,12 +64,7 @@ func Schedule(t testing.TB, answer string) {
 // Script judges exercise 4.
 func Script(t testing.TB, answer simulator.NewLock) {
 	t.Helper()
-	if judgeLock(t, answer); t.Failed() {
-		return
-	}
-	if err := checkReplies(t.Context(), answer); err != nil {
-		t.Error(err)
-	}
+	judgeLock(t, answer)
 }
 
 // Watchdog judges exercise 5. It takes two faults to break a renewal by GET and
@@ -84,18 +81,24 @@ func Fencing(t testing.TB, answer simulator.NewLock) {
 	judgeLock(t, answer, locktest.Faults(simulator.BasicFaults()...), locktest.Forbid(simulator.LostUpdate))
 }
 
-// judgeLock shows only the first failure: a learner mends one thing at a time.
+// judgeLock shows only the first failure: a learner fixes one thing at a time.
 func judgeLock(t testing.TB, answer simulator.NewLock, options ...locktest.Option) {
 	t.Helper()
 	ctx, cancel := context.WithTimeout(t.Context(), patience)
 	defer cancel()
+	unplayed := findSlip(ctx, answer)
+	if slip := (mistake{}); errors.As(unplayed, &slip) {
+		t.Error(slip)
+		return
+	}
+	// If a rehearsal could not be played, the search tells best why not.
 	verdict, err := locktest.Judge(ctx, answer, options...)
 	if len(verdict.Failures) > 0 {
 		t.Error(verdict.Failures[0])
 		return
 	}
-	if err == nil {
-		err = findShortcut(ctx, answer)
+	if err = cmp.Or(err, unplayed); err == nil {
+		err = cmp.Or(findSilentLoss(ctx, answer), findDisorder(ctx, answer))
 	}
 	if err != nil {
 		t.Error(err)
