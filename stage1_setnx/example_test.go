@@ -15,11 +15,11 @@ func ExampleNew() {
 
 	withLock := stage1_setnx.New(rdb, 30*time.Second)
 	err := withLock(context.Background(), "stock-lock", func(context.Context) error {
-		fmt.Println("working; TTL of the lock:", server.TTL("stock-lock")) // 0s: it has none
+		fmt.Println("working; locked:", server.Exists("stock-lock"))
 		return nil
 	})
 	fmt.Println("error:", err, "- still locked:", server.Exists("stock-lock"))
 	// Output:
-	// working; TTL of the lock: 0s
+	// working; locked: true
 	// error: <nil> - still locked: false
 }

@@ -14,13 +14,12 @@ func ExampleNew() {
 	defer stop()
 
 	withLock := stage3_atomic.New(rdb, 30*time.Second)
-	err := withLock(context.Background(), "stock-lock", func(ctx context.Context) error {
-		value, err := rdb.Get(ctx, "stock-lock").Result()
-		fmt.Println("working; the lock holds", value, "for", server.TTL("stock-lock"))
-		return err
+	err := withLock(context.Background(), "stock-lock", func(context.Context) error {
+		fmt.Println("working; TTL of the lock:", server.TTL("stock-lock"))
+		return nil
 	})
 	fmt.Println("error:", err, "- still locked:", server.Exists("stock-lock"))
 	// Output:
-	// working; the lock holds 111 for 30s
+	// working; TTL of the lock: 30s
 	// error: <nil> - still locked: false
 }

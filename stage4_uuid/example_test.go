@@ -7,7 +7,6 @@ import (
 
 	"example.com/locklab/internal/testkit/lessontest"
 	"example.com/locklab/stage4_uuid"
-	"github.com/google/uuid"
 )
 
 func ExampleNew() {
@@ -15,13 +14,17 @@ func ExampleNew() {
 	defer stop()
 
 	withLock := stage4_uuid.New(rdb, 30*time.Second)
-	err := withLock(context.Background(), "stock-lock", func(ctx context.Context) error {
-		token, err := rdb.Get(ctx, "stock-lock").Result()
-		fmt.Println("working; the lock holds a UUID:", uuid.Validate(token) == nil)
-		return err
-	})
-	fmt.Println("error:", err, "- still locked:", server.Exists("stock-lock"))
+	tokens := map[string]bool{}
+	for range 2 {
+		err := withLock(context.Background(), "stock-lock", func(ctx context.Context) error {
+			tokens[rdb.Get(ctx, "stock-lock").Val()] = true
+			return nil
+		})
+		fmt.Println("error:", err, "- still locked:", server.Exists("stock-lock"))
+	}
+	fmt.Println("different tokens:", len(tokens))
 	// Output:
-	// working; the lock holds a UUID: true
 	// error: <nil> - still locked: false
+	// error: <nil> - still locked: false
+	// different tokens: 2
 }

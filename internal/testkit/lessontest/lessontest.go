@@ -17,10 +17,13 @@ import (
 
 	"example.com/locklab/simulator"
 	"example.com/locklab/simulator/render"
-	"github.com/stretchr/testify/assert"
+	"example.com/locklab/simulator/trace"
 )
 
-const strictSwitch = "LOCKLAB_STRICT"
+const (
+	strictSwitch = "LOCKLAB_STRICT"
+	ifFixed      = "\nIf you have fixed the lock, test it with " + strictSwitch + "=1."
+)
 
 // Breaks demands that the fault can break the property, and logs how.
 // In strict mode it demands the opposite.
@@ -40,8 +43,7 @@ func Breaks(t testing.TB, newLock simulator.NewLock, fault simulator.Fault, prop
 			return
 		}
 	}
-	t.Errorf("The lesson expects %s, but there is none with %v.\nIf you have mended the lock, test it with %s=1.",
-		property, report.Bounds, strictSwitch)
+	t.Errorf("The lesson expects %s, but there is none with %s.%s", property, report.Bounds.Brief(), ifFixed)
 }
 
 // Prevents demands that the fault can break none of the properties.
@@ -64,20 +66,20 @@ func Prevents(t testing.TB, newLock simulator.NewLock, fault simulator.Fault, pr
 // left gets its turn and that nothing breaks.
 func Survives(t testing.TB, newLock simulator.NewLock, schedule string) {
 	t.Helper()
-	trace := replay(t, newLock, schedule)
-	story := "\n" + render.Timeline(trace, render.Options{})
-	unserved := slices.DeleteFunc(slices.Clone(trace.Workers), func(worker string) bool {
-		return slices.ContainsFunc(trace.Events, func(e simulator.Event) bool {
+	run := replay(t, newLock, schedule)
+	story := "\n" + render.Timeline(run, render.Options{})
+	unserved := slices.DeleteFunc(slices.Clone(run.Workers), func(worker string) bool {
+		return slices.ContainsFunc(run.Events, func(e simulator.Event) bool {
 			return e.Worker == worker && (e.Kind == simulator.EventEnter || e.Fault == simulator.Crash)
 		})
 	})
 	switch {
-	case len(trace.Broken) > 0:
-		t.Errorf("The schedule %s does harm:%s", trace.Schedule, story)
+	case len(run.Broken) > 0:
+		t.Errorf("The schedule %s does harm:%s", run.Schedule, story)
 	case len(unserved) > 0:
-		t.Errorf("The schedule %s ends before %s gets the lock:%s", trace.Schedule, strings.Join(unserved, " or "), story)
+		t.Errorf("The schedule %s ends before %s gets the lock:%s", run.Schedule, strings.Join(unserved, " or "), story)
 	default:
-		t.Logf("The schedule %s does no harm:%s", trace.Schedule, story)
+		t.Logf("The schedule %s does no harm:%s", run.Schedule, story)
 	}
 }
 
@@ -101,9 +103,30 @@ func HasRow(t testing.TB, newLock simulator.NewLock, want Row) {
 	SkipIfStrict(t)
 	faults := slices.Sorted(maps.Keys(want))
 	got := Verdicts(t, newLock, faults...)
-	for _, fault := range faults {
-		assert.ElementsMatch(t, want[fault], got[fault], "what %s breaks: A is expected, B was found", fault)
+	var changes []string
+	if gone := want.without(got); gone != "" {
+		changes = append(changes, "no longer has "+gone)
 	}
+	if added := got.without(want); added != "" {
+		changes = append(changes, "now has "+added)
+	}
+	if changes != nil {
+		t.Errorf("Unlike the lesson's lock, this one %s.%s", strings.Join(changes, ", and "), ifFixed)
+	}
+}
+
+// without names the failures of a row that the other lacks.
+func (r Row) without(other Row) string {
+	var failures []string
+	for _, property := range simulator.AllProperties() {
+		faults := slices.DeleteFunc(slices.Sorted(maps.Keys(r)), func(f simulator.Fault) bool {
+			return !slices.Contains(r[f], property) || slices.Contains(other[f], property)
+		})
+		if len(faults) > 0 {
+			failures = append(failures, fmt.Sprintf("%s (under %s)", property, trace.Join(faults)))
+		}
+	}
+	return strings.Join(failures, " and ")
 }
 
 // Sends demands that a lone worker sends just these commands, written as in a
@@ -118,9 +141,11 @@ func Sends(t testing.TB, newLock simulator.NewLock, commands ...string) {
 			sent = append(sent, event.Text)
 		}
 	}
-	if assert.Equal(t, commands, sent) {
-		t.Log(strings.Join(sent, "; "))
+	if !slices.Equal(commands, sent) {
+		t.Errorf("This lock sends %q, where the lesson's sends %q.%s", strings.Join(sent, "; "), strings.Join(commands, "; "), ifFixed)
+		return
 	}
+	t.Log(strings.Join(sent, "; "))
 }
 
 func search(t testing.TB, newLock simulator.NewLock, faults ...simulator.Fault) []simulator.Report {
@@ -139,11 +164,11 @@ func search(t testing.TB, newLock simulator.NewLock, faults ...simulator.Fault) 
 
 func replay(t testing.TB, newLock simulator.NewLock, schedule string) simulator.Trace {
 	t.Helper()
-	trace, err := simulator.Replay(t.Context(), newLock, schedule)
+	run, err := simulator.Replay(t.Context(), newLock, schedule)
 	if err != nil {
 		t.Fatalf("The schedule %s cannot be played: %v", schedule, err)
 	}
-	return trace
+	return run
 }
 
 func tell(fault simulator.Fault, v simulator.Violation) string {

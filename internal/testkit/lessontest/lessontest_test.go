@@ -17,13 +17,13 @@ import (
 
 func TestEveryCheckCanFail(t *testing.T) {
 	const timeline = "SETNX lock 111"
-	broken, mended := stage1_setnx.New, stage3_atomic.New
+	broken, fixed := stage1_setnx.New, stage3_atomic.New
 	shut := func(redis.UniversalClient, time.Duration) lock.Func {
 		return func(context.Context, string, func(context.Context) error) error { return lock.ErrNotAcquired }
 	}
 	story := func(t testing.TB) { lessontest.Breaks(t, broken, simulator.Crash, simulator.Deadlock) }
-	noStory := func(t testing.TB) { lessontest.Breaks(t, mended, simulator.Crash, simulator.Deadlock) }
-	wrongCommands := func(t testing.TB) { lessontest.Sends(t, mended, timeline, "DEL lock") }
+	noStory := func(t testing.TB) { lessontest.Breaks(t, fixed, simulator.Crash, simulator.Deadlock) }
+	wrongCommands := func(t testing.TB) { lessontest.Sends(t, fixed, timeline, "DEL lock") }
 	wrongRow := func(t testing.TB) { lessontest.HasRow(t, broken, lessontest.Row{simulator.Crash: {}}) }
 
 	for _, c := range []struct {
@@ -38,10 +38,10 @@ func TestEveryCheckCanFail(t *testing.T) {
 		{name: "as cmd.exe sets it", strict: "1 ", check: story, fails: true, says: timeline},
 		{name: "a misspelt switch", strict: "yes", check: story, fails: true, says: "must be 1 or 0"},
 		{name: "a missing story", check: noStory, fails: true, says: "there is none with 2 workers"},
-		{name: "a mended lock is green when strict", strict: "1", check: noStory, says: "No deadlock with 2 workers"},
-		{name: "wrong commands", check: wrongCommands, fails: true, says: "PX 300"},
+		{name: "a fixed lock is green when strict", strict: "1", check: noStory, says: "No deadlock with 2 workers"},
+		{name: "wrong commands", check: wrongCommands, fails: true, says: `This lock sends "SET lock 111 PX 300 NX; DEL lock", where`},
 		{name: "other commands are fine when strict", strict: "1", check: wrongCommands, skips: true, says: "STRICT"},
-		{name: "a wrong row", check: wrongRow, fails: true, says: "deadlock"},
+		{name: "a wrong row", check: wrongRow, fails: true, says: "now has deadlock (under crash)"},
 		{name: "another row is fine when strict", strict: "1", check: wrongRow, skips: true, says: "STRICT"},
 		{name: "not prevented", check: func(t testing.TB) { lessontest.Prevents(t, broken, simulator.Crash) }, fails: true, says: timeline},
 		{name: "nobody gets in", check: func(t testing.TB) { lessontest.Prevents(t, shut, simulator.None) }, fails: true, says: "cannot be judged"},
