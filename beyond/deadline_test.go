@@ -31,7 +31,7 @@ func (s scene) callWithDeadline(t *testing.T, work func(context.Context) error) 
 // Some are shorter than go-redis's read time-out, and one outlasts all of its tries.
 var outages = []time.Duration{deadline + 100*time.Millisecond, 3 * time.Second, 7 * time.Second, 50 * time.Second}
 
-func TestATakeOnAFrozenRedisEndsOnTimeAndLeavesNoLock(t *testing.T) {
+func TestAnAcquireOnAFrozenRedisEndsOnTimeAndLeavesNoLock(t *testing.T) {
 	for _, outage := range outages {
 		eachWith(t, renewing, heedsDeadlines, func(t *testing.T, s scene) {
 			require.NoError(t, s.withLock(t.Context(), key, nothing)) // connects, and loads the scripts
@@ -43,7 +43,7 @@ func TestATakeOnAFrozenRedisEndsOnTimeAndLeavesNoLock(t *testing.T) {
 	}
 }
 
-func TestTheCleanUpDoesNotOvertakeADelayedTake(t *testing.T) {
+func TestTheCleanUpDoesNotOvertakeADelayedAcquire(t *testing.T) {
 	eachWith(t, renewing, heedsDeadlines, func(t *testing.T, s scene) {
 		require.NoError(t, s.withLock(t.Context(), key, nothing))
 		s.client.DelayNextCommand(time.Second)
@@ -98,7 +98,7 @@ func TestWithoutTheOptionTheCallStaysUntilRedisIsClean(t *testing.T) {
 	})
 }
 
-func TestATakeThatWaitsForItsOwnKeyLeavesNoLock(t *testing.T) {
+func TestAnAcquireThatWaitsForItsOwnKeyLeavesNoLock(t *testing.T) {
 	eachClient(t, renewing[:1], func(t *testing.T, s scene) {
 		s.client.LoseNextReply(func() {})
 		assert.ErrorIs(t, s.callWithDeadline(t, nothing), lock.ErrNotAcquired)

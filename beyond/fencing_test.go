@@ -46,7 +46,7 @@ func TestNumbersRise(t *testing.T) {
 	})
 }
 
-func TestAResentTakeFindsItsOwnLock(t *testing.T) {
+func TestAResentAcquireFindsItsOwnLock(t *testing.T) {
 	each(t, fenced, func(t *testing.T, s scene) {
 		start := time.Now()
 		s.client.LoseNextReply(func() { assert.True(t, s.redis.Exists(key)) })
@@ -55,7 +55,7 @@ func TestAResentTakeFindsItsOwnLock(t *testing.T) {
 	})
 }
 
-func TestATakeThatLosesItsReplyAndIsCancelledLeavesNoLock(t *testing.T) {
+func TestAnAcquireThatLosesItsReplyAndIsCancelledLeavesNoLock(t *testing.T) {
 	each(t, fenced, func(t *testing.T, s scene) {
 		ctx, cancel := context.WithCancel(t.Context())
 		s.client.LoseNextReply(func() {
@@ -101,7 +101,7 @@ func TestAReleaseOfALostLeaseIsNoSuccess(t *testing.T) {
 		for name, loss := range map[string]func(){
 			"expired":           func() { s.redis.Del(key) },
 			"failover":          s.redis.FlushAll,
-			"taken by a rival":  func() { s.redis.Del(key); fenceOf(t, rival) },
+			"held by a rival":   func() { s.redis.Del(key); fenceOf(t, rival) },
 			"and a reply, too":  func() { s.redis.Del(key); s.client.LoseNextReply(func() {}) },
 			"failover, a rival": func() { s.redis.FlushAll(); time.Sleep(time.Millisecond); fenceOf(t, rival) },
 		} {

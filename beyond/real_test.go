@@ -161,7 +161,7 @@ func TestRealRedisThatFreezesKeepsNoLock(t *testing.T) {
 
 			require.Eventually(t, func() bool {
 				return strings.Contains(rdb.Info(t.Context(), "commandstats").Val(), "cmdstat_del:")
-			}, time.Minute, 10*time.Millisecond, "the late take ran, and was released")
+			}, time.Minute, 10*time.Millisecond, "the late acquire ran, and was released")
 			assert.Zero(t, rdb.Exists(t.Context(), key).Val())
 		})
 	}

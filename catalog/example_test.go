@@ -17,7 +17,7 @@ func Example() {
 		panic(err)
 	}
 	defer server.Close()
-	// With ContextTimeoutEnabled, take stage 6: stage 5 leaves its key behind after a time-out.
+	// With ContextTimeoutEnabled, use stage 6: stage 5 leaves its key behind after a time-out.
 	rdb := redis.NewClient(&redis.Options{Addr: server.Addr()})
 
 	query := func(_ context.Context, shop string) ([]catalog.Category, error) {

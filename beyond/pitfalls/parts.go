@@ -15,15 +15,15 @@ func renew(ctx context.Context, m sound.Mutex) error {
 }
 
 // acquire waits for the lock as the stages do, but leaves the release to its caller.
-func acquire(ctx context.Context, key string, ttl time.Duration, try takeOnly) error {
+func acquire(ctx context.Context, key string, ttl time.Duration, try acquireOnly) error {
 	withLock := lock.New(ttl, func(string) lock.Mutex { return try })
 	return withLock(ctx, key, func(context.Context) error { return nil })
 }
 
-type takeOnly func(context.Context) (bool, error)
+type acquireOnly func(context.Context) (bool, error)
 
-func (try takeOnly) TryLock(ctx context.Context) (bool, error) { return try(ctx) }
-func (takeOnly) Unlock(context.Context) error                  { return nil }
+func (try acquireOnly) TryLock(ctx context.Context) (bool, error) { return try(ctx) }
+func (acquireOnly) Unlock(context.Context) error                  { return nil }
 
 // startWatchdog calls renew every third of the TTL, until it fails or is stopped.
 func startWatchdog(ctx context.Context, ttl time.Duration, renew func(context.Context) error) (stop func()) {

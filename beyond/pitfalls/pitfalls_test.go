@@ -63,7 +63,7 @@ func TestTokenMistakesNeedTwoCallersInOneProcess(t *testing.T) {
 	}
 }
 
-func TestTakingByScriptEqualsSetNX(t *testing.T) {
+func TestAcquiringByScriptEqualsSetNX(t *testing.T) {
 	t.Parallel()
 	faults := append(simulator.FaultsFor(1), simulator.None)
 	assert.Equal(t, lessontest.Verdicts(t, stage5_lua.New, faults...), lessontest.Verdicts(t, TakeByScript, faults...))

@@ -25,7 +25,7 @@ func PooledWait(rdb redis.UniversalClient, ttl time.Duration) lock.Func {
 type pooledWait struct{ sound.Mutex }
 
 func (m pooledWait) TryLock(ctx context.Context) (bool, error) {
-	if taken, err := m.Mutex.TryLock(ctx); !taken {
+	if acquired, err := m.Mutex.TryLock(ctx); !acquired {
 		return false, err
 	}
 	// The mistake: the connection of the SET is back in the pool.

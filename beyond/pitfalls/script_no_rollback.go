@@ -22,7 +22,7 @@ func ScriptNoRollback(rdb redis.UniversalClient, ttl time.Duration) lock.Func {
 
 type scriptNoRollback struct{ sound.Mutex }
 
-var takeForSeconds = redis.NewScript(`
+var acquireForSeconds = redis.NewScript(`
 if redis.call("EXISTS", KEYS[1]) == 1 then
 	return 0
 end
@@ -31,5 +31,5 @@ return redis.call("EXPIRE", KEYS[1], ARGV[2])`)
 
 func (m scriptNoRollback) TryLock(ctx context.Context) (bool, error) {
 	// The mistake: Seconds returns a fraction.
-	return takeForSeconds.Run(ctx, m.Redis, []string{m.Key}, m.Token, m.TTL.Seconds()).Bool()
+	return acquireForSeconds.Run(ctx, m.Redis, []string{m.Key}, m.Token, m.TTL.Seconds()).Bool()
 }

@@ -29,11 +29,11 @@ type sharedHandle struct {
 }
 
 func (m sharedHandle) TryLock(ctx context.Context) (bool, error) {
-	taken, err := m.Mutex.TryLock(ctx)
-	if taken {
+	acquired, err := m.Mutex.TryLock(ctx)
+	if acquired {
 		m.lastToken.Store(&m.Token)
 	}
-	return taken, err
+	return acquired, err
 }
 
 func (m sharedHandle) Unlock(ctx context.Context) error {

@@ -11,7 +11,7 @@ import (
 
 // TakeByScript is no mistake. It is stage 5 with EXISTS, SET and PEXPIRE in one
 // script in place of SET NX with a TTL, and it gets the same verdicts: Redis
-// runs nothing between the three, and no crash of a worker can part them.
+// runs nothing between the three, and no crash of a worker can come between them.
 func TakeByScript(rdb redis.UniversalClient, ttl time.Duration) lock.Func {
 	return lock.New(ttl, func(key string) lock.Mutex {
 		return takeByScript{sound.New(rdb, key, ttl)}
@@ -20,7 +20,7 @@ func TakeByScript(rdb redis.UniversalClient, ttl time.Duration) lock.Func {
 
 type takeByScript struct{ sound.Mutex }
 
-var takeForMilliseconds = redis.NewScript(`
+var acquireForMilliseconds = redis.NewScript(`
 if redis.call("EXISTS", KEYS[1]) == 1 then
 	return 0
 end
@@ -28,5 +28,5 @@ redis.call("SET", KEYS[1], ARGV[1])
 return redis.call("PEXPIRE", KEYS[1], ARGV[2])`)
 
 func (m takeByScript) TryLock(ctx context.Context) (bool, error) {
-	return takeForMilliseconds.Run(ctx, m.Redis, []string{m.Key}, m.Token, m.TTL.Milliseconds()).Bool()
+	return acquireForMilliseconds.Run(ctx, m.Redis, []string{m.Key}, m.Token, m.TTL.Milliseconds()).Bool()
 }

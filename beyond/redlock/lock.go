@@ -1,4 +1,4 @@
-// Package redlock takes one key on several independent servers, as Redis's page
+// Package redlock acquires one key on several independent servers, as Redis's page
 // "Distributed Locks with Redis" describes. A majority of them makes the lock.
 //
 // Fixes: the lock outlives a minority of servers that are down.

@@ -30,9 +30,9 @@ func New(rdb redis.UniversalClient, permits int, ttl time.Duration) lock.Func {
 // The time is Redis's, because that is the one clock that all callers share.
 var acquire = redis.NewScript(`
 local time = redis.call("TIME")
-local now = time[1] * 1000 + math.floor(time[2] / 1000)` + takePermit)
+local now = time[1] * 1000 + math.floor(time[2] / 1000)` + acquirePermit)
 
-const takePermit = `
+const acquirePermit = `
 local token, ttl, permits = ARGV[1], ARGV[2], tonumber(ARGV[3])
 redis.call("ZREMRANGEBYSCORE", KEYS[1], "-inf", now)
 local resent = redis.call("ZSCORE", KEYS[1], token)

@@ -18,7 +18,7 @@ func OwnClock(rdb redis.UniversalClient, permits int, ttl time.Duration) lock.Fu
 }
 
 var acquireAt = redis.NewScript(`
-local now = tonumber(ARGV[4]) -- the mistake` + takePermit)
+local now = tonumber(ARGV[4]) -- the mistake` + acquirePermit)
 
 // callersClock is an argument that go-redis reads anew for each command.
 type callersClock struct{}

@@ -6,7 +6,7 @@
 // context.Cause wraps lock.ErrLost. The loop is in beyond/internal/watchdog.
 //
 // Fixes: slow work keeps its lock, so the TTL only has to outlast a pause.
-// A take that fails or times out is released too, in case Redis ran it.
+// An acquire that fails or times out is released too, in case Redis ran it.
 // Still open: a paused process pauses its watchdog too. It wakes up inside the
 // work, beside the next holder, and writes before it hears of the loss.
 package stage6_watchdog

@@ -13,7 +13,7 @@ func TestSlowHolderKeepsItsLock(t *testing.T) {
 }
 
 // But a paused process renews nothing. It wakes up beside the next holder, and
-// writes before it hears of its loss. Stage 7 takes this up.
+// writes before it hears of its loss. Stage 7 deals with that.
 func TestPausedHolderStillOversells(t *testing.T) {
 	lessontest.Breaks(t, New, simulator.Pause, simulator.LostUpdate)
 }

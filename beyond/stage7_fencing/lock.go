@@ -6,7 +6,7 @@
 // clock: that holds while the new server's clock is past the old one's last grant.
 //
 // go-redis resends a command whose reply was lost, so both scripts are safe to
-// run twice. The take knows its own token, and the release leaves a receipt.
+// run twice. The acquire knows its own token, and the release leaves a receipt.
 // The counter and the receipts are in beyond/internal/fencing.
 //
 // Fixes: a holder that lost its lock cannot oversell; a lost reply stalls nobody.
@@ -35,7 +35,7 @@ type mutex struct {
 	fencing.Keys
 }
 
-var take = redis.NewScript(fencing.NextFence + `
+var acquire = redis.NewScript(fencing.NextFence + `
 local holder = redis.call("GET", KEYS[1])
 if holder and holder ~= ARGV[1] then
 	return 0
@@ -44,9 +44,9 @@ local fence = next_fence(KEYS[2]) -- first, because a script never rolls back
 redis.call("SET", KEYS[1], ARGV[1], "PX", ARGV[2])
 return fence`)
 
-func (m mutex) TryLock(ctx context.Context) (taken bool, err error) {
+func (m mutex) TryLock(ctx context.Context) (acquired bool, err error) {
 	m.Fence, err = fencing.WaitOutMigration(ctx, func() *redis.Cmd {
-		return take.Run(ctx, m.Redis, []string{m.Key, m.Counter}, m.Token, m.TTL.Milliseconds())
+		return acquire.Run(ctx, m.Redis, []string{m.Key, m.Counter}, m.Token, m.TTL.Milliseconds())
 	}).Int64()
 	return m.Fence != 0, err
 }

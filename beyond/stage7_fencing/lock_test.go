@@ -19,7 +19,7 @@ func TestFailoverCannotOversell(t *testing.T) {
 	lessontest.Prevents(t, New, simulator.Failover, simulator.LostUpdate)
 }
 
-// A resent take finds its own token, and goes ahead.
+// A resent acquire finds its own token, and goes ahead.
 func TestLostReplyStallsNobody(t *testing.T) {
 	lessontest.Prevents(t, New, simulator.LostReply)
 }

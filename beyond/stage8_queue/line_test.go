@@ -236,7 +236,7 @@ func TestALateHandOffIsRenewedInTime(t *testing.T) {
 	})
 }
 
-func TestAResentTakeJoinsTheLineOnce(t *testing.T) {
+func TestAResentAcquireJoinsTheLineOnce(t *testing.T) {
 	test(t, func(t *testing.T, s shop) {
 		s.join(10 * ttl)
 		waiter := s.join(0)

@@ -1,6 +1,6 @@
 // Package stage8_queue serves waiters first come, first served, by hand-off.
 //
-// A caller who finds the lock taken joins a line in Redis. A release does not
+// A caller who finds the lock held joins a line in Redis. A release does not
 // free the lock: it gives it to the first in line, and publishes the news. So a
 // turn costs two commands, and nobody can push in.
 //
@@ -46,7 +46,7 @@ func (m *mutex) TryLock(ctx context.Context) (bool, error) {
 	defer waiter.leave()
 	m.Token = waiter.address
 	ask := func() *redis.Cmd {
-		return take.Run(ctx, m.Redis, []string{m.Key, m.Counter, m.Line, m.Places}, m.Token, m.TTL.Milliseconds())
+		return acquire.Run(ctx, m.Redis, []string{m.Key, m.Counter, m.Line, m.Places}, m.Token, m.TTL.Milliseconds())
 	}
 
 	var ticket ticket

@@ -39,9 +39,9 @@ local function hand_off()
 end
 `
 
-// take returns a fencing number, as text, if the lock is now the caller's. If not,
+// acquire returns a fencing number, as text, if the lock is now the caller's. If not,
 // it returns the newest number and the milliseconds after which to ask again.
-var take = redis.NewScript(shared + `
+var acquire = redis.NewScript(shared + `
 local holder = redis.call("EXISTS", lock, line) > 0 and (redis.call("GET", lock) or hand_off())
 if not holder or holder == token then
 	local fence = next_fence(counter) -- first, because a script never rolls back
@@ -62,7 +62,7 @@ end
 local left = ahead == 0 and redis.call("PTTL", lock) or -1
 return {redis.call("GET", counter) or 0, left < 0 and ttl or math.max(left, 1)}`)
 
-// A ticket is what take returns.
+// A ticket is what acquire returns.
 type ticket struct {
 	granted  bool
 	newest   int64 // fencing number; the caller's own if granted

@@ -57,11 +57,11 @@ func TestRefusesClientsOfSeveralServers(t *testing.T) {
 type deaf struct{ mutex }
 
 func (m deaf) TryLock(ctx context.Context) (bool, error) {
-	taken, err := m.mutex.TryLock(ctx)
+	acquired, err := m.mutex.TryLock(ctx)
 	if errors.Is(err, ErrNotReplicated) {
 		err = nil
 	}
-	return taken, err
+	return acquired, err
 }
 
 func TestIgnoringTheAnswerOverlaps(t *testing.T) {

@@ -78,7 +78,7 @@ var clients = map[string]func(dial dialer, address string) send{
 func lockOn(do send, blindly bool) lock.Func {
 	return func(ctx context.Context, key string, work func(context.Context) error) (err error) {
 		token, detached := rand.Text(), context.WithoutCancel(ctx)
-		if taken, err := do(detached, "SET", key, token, "NX", "PX", "300"); !taken {
+		if acquired, err := do(detached, "SET", key, token, "NX", "PX", "300"); !acquired {
 			return errors.Join(lock.ErrNotAcquired, err)
 		}
 		release := []string{"EVAL", `return redis.call("GET", KEYS[1]) == ARGV[1] and redis.call("DEL", KEYS[1])`, "1", key, token}

@@ -52,7 +52,7 @@ func TestAReleaseThatLosesItsReplyIsCalledAFailure(t *testing.T) {
 	}
 }
 
-func TestATakeThatLosesItsReplyAndIsCancelledLeavesTheKey(t *testing.T) {
+func TestAnAcquireThatLosesItsReplyAndIsCancelledLeavesTheKey(t *testing.T) {
 	for _, newLock := range []simulator.NewLock{newRedsync(peers.Detached), newRedislock(peers.Detached)} {
 		flakyredis.Test(t, func(t *testing.T, server *flakyredis.Server) {
 			ctx, cancel := context.WithCancel(t.Context())

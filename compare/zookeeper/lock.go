@@ -42,7 +42,7 @@ func (s *Session) Lock(ctx context.Context, key string, work func(context.Contex
 	// and the caller is free to leave.
 	go func() {
 		t := newTicket(s.conn, key)
-		g := grant{err: t.take()}
+		g := grant{err: t.enqueue()}
 		if g.err == nil {
 			g.fence, g.err = t.awaitTurn(ctx)
 		}

@@ -31,9 +31,9 @@ func newTicket(conn *zk.Conn, key string) *ticket {
 	return &ticket{conn: conn, queue: "/lock-" + url.PathEscape(key), prefix: uuid.NewString() + "_"}
 }
 
-// take joins the queue. The node is sequential, so ZooKeeper numbers it, and
+// enqueue joins the queue. The node is sequential, so ZooKeeper numbers it, and
 // ephemeral, so it goes when our session does.
-func (t *ticket) take() error {
+func (t *ticket) enqueue() error {
 	for {
 		node, err := t.conn.Create(path.Join(t.queue, t.prefix), nil, zk.FlagEphemeralSequential, anyone)
 		if err == nil {

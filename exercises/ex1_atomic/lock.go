@@ -1,6 +1,6 @@
-// Package ex1_atomic is exercise 1: make the take atomic.
+// Package ex1_atomic is exercise 1: make TryLock atomic.
 //
-// A worker that dies at the wrong moment leaves this lock taken for ever.
+// A worker that dies at the wrong moment leaves this lock held for ever.
 // Change TryLock so that there is no such moment.
 //
 // Flawed on purpose. HINT.md helps. To have your answer judged:
@@ -26,7 +26,7 @@ type mutex struct{ given.Mutex }
 
 func (m mutex) TryLock(ctx context.Context) (bool, error) {
 	// Your turn: where can a crash strike in here?
-	if taken, err := m.Redis.Do(ctx, "SETNX", m.Key, m.Token).Bool(); !taken {
+	if acquired, err := m.Redis.Do(ctx, "SETNX", m.Key, m.Token).Bool(); !acquired {
 		return false, err
 	}
 	return true, m.Redis.PExpire(ctx, m.Key, m.TTL).Err()

@@ -30,6 +30,6 @@ func (m mutex) TryLock(ctx context.Context) (bool, error) {
 }
 
 func (m mutex) Unlock(ctx context.Context) error {
-	// Your turn: whose key is this by now?
+	// Your turn: whose key is this by now? If it is not ours, return lock.ErrLost.
 	return given.Released(m.Redis.Del(ctx, m.Key).Result())
 }

@@ -1,6 +1,6 @@
 // Package ex3_schedule is exercise 3: find the schedule.
 //
-// Stage 4 takes with SET NX, and releases with GET, a comparison and DEL. You are
+// Stage 4 acquires with SET NX, and releases with GET, a comparison and DEL. You are
 // the scheduler. Make one worker delete the lock that the other has taken.
 //
 // Flawed on purpose. HINT.md helps. To have your answer judged:

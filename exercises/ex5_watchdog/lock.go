@@ -22,7 +22,7 @@ func New(rdb redis.UniversalClient, ttl time.Duration) lock.Func {
 	return given.WithWatchdog(rdb, ttl, keepAlive)
 }
 
-// keepAlive runs in a goroutine of its own from the take on. ctx ends when the
+// keepAlive runs in a goroutine of its own once the lock is acquired. ctx ends when the
 // work is over, and the release waits for keepAlive to return.
 func keepAlive(ctx context.Context, m given.Mutex) {
 	// Your turn: this renews once, too soon, and without asking whose key it is.

@@ -20,12 +20,12 @@ import (
 
 // New returns the lock to be judged.
 func New(rdb redis.UniversalClient, ttl time.Duration) lock.Func {
-	return given.WithFencing(rdb, ttl, take)
+	return given.WithFencing(rdb, ttl, acquire)
 }
 
-// take tries once. It returns the grant's fencing number, or 0 if another holds the lock.
-func take(ctx context.Context, m given.Mutex) (int64, error) {
-	if taken, err := m.TryLock(ctx); !taken {
+// acquire tries once. It returns the grant's fencing number, or 0 if another holds the lock.
+func acquire(ctx context.Context, m given.Mutex) (int64, error) {
+	if acquired, err := m.TryLock(ctx); !acquired {
 		return 0, err
 	}
 	// Your turn: with one number for all, the stock cannot tell old from new.

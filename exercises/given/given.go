@@ -11,7 +11,7 @@ import (
 	"github.com/redis/go-redis/v9"
 )
 
-// Mutex is one caller's claim on one key. It takes and releases as stage 5 does.
+// Mutex is one caller's claim on one key. It acquires and releases as stage 5 does.
 type Mutex struct {
 	Redis      redis.UniversalClient
 	Key, Token string
@@ -25,7 +25,7 @@ func New(rdb redis.UniversalClient, ttl time.Duration, wrap func(Mutex) lock.Mut
 	})
 }
 
-// TryLock tries once to take the lock.
+// TryLock tries once to acquire the lock.
 func (m Mutex) TryLock(ctx context.Context) (bool, error) {
 	return m.Redis.SetNX(ctx, m.Key, m.Token, m.TTL).Result()
 }

@@ -23,13 +23,13 @@ type watched struct {
 }
 
 func (w *watched) TryLock(ctx context.Context) (bool, error) {
-	taken, err := w.Mutex.TryLock(ctx)
-	if taken {
+	acquired, err := w.Mutex.TryLock(ctx)
+	if acquired {
 		// Detached from ctx: cancelled work needs the lock until it has returned.
 		ctx, w.stop = context.WithCancel(context.WithoutCancel(ctx))
 		w.running.Go(func() { w.keepAlive(ctx, w.Mutex) })
 	}
-	return taken, err
+	return acquired, err
 }
 
 func (w *watched) Unlock(ctx context.Context) error {

@@ -35,7 +35,7 @@ type inHouse struct {
 	steals   bool // when it has waited long enough
 }
 
-var takeScript = redis.NewScript(`return redis.call("SET", KEYS[1], ARGV[1], "NX", "PX", ARGV[2]) and 1 or 0`)
+var acquireScript = redis.NewScript(`return redis.call("SET", KEYS[1], ARGV[1], "NX", "PX", ARGV[2]) and 1 or 0`)
 
 func (h inHouse) New(rdb redis.UniversalClient, ttl time.Duration) lock.Func {
 	return written(func(c call) error {
@@ -60,7 +60,7 @@ func (h inHouse) acquire(c call) bool {
 		if h.ttl != nil {
 			c.ttl = h.ttl(given)
 		}
-		if h.byScript && takeScript.Run(c.ctx, c, []string{c.key}, c.token, c.ttl.Milliseconds()).Val() == int64(1) || !h.byScript && c.take() {
+		if h.byScript && acquireScript.Run(c.ctx, c, []string{c.key}, c.token, c.ttl.Milliseconds()).Val() == int64(1) || !h.byScript && c.acquire() {
 			return true
 		}
 		pause := 50 * time.Millisecond
@@ -88,7 +88,7 @@ func aBitLonger(ttl time.Duration) time.Duration { return ttl + random.N(ttl/5) 
 // renewing takes the lock, and calls renew after each pause until that returns false. Then it warns the work.
 func renewing(pause func(ttl time.Duration) time.Duration, renew func(call) bool) simulator.NewLock {
 	return written(func(c call) error {
-		if !c.take() {
+		if !c.acquire() {
 			return lock.ErrNotAcquired
 		}
 		dog := c
@@ -139,7 +139,7 @@ func releasesByHashOnly(rdb redis.UniversalClient, ttl time.Duration) lock.Func 
 		time.Sleep(time.Millisecond)
 	}
 	return written(func(c call) error {
-		if !c.take() {
+		if !c.acquire() {
 			return lock.ErrNotAcquired
 		}
 		defer releaseScript.EvalSha(context.WithoutCancel(c.ctx), c, []string{c.key}, c.token)
@@ -188,12 +188,12 @@ func TestHabits(t *testing.T) {
 		"a mutex in front":            {behindAMutex(stage5_lua.New), nil, "", "within these bounds.$"},
 		"a mutex that a panic keeps":  {keepsItsMutexAfterAPanic, under(simulator.Panic), simulator.Deadlock, "under panic"},
 		"releases by hash only":       {releasesByHashOnly, under(simulator.Failover), simulator.Stall, "under failover, by the schedule v1-2w-turns2"},
-		"a package-level token": {written(func(c call) error { c.token = instanceID; return c.workIf(c.take()) }),
+		"a package-level token": {written(func(c call) error { c.token = instanceID; return c.workIf(c.acquire()) }),
 			nil, simulator.ForeignUnlock, "simulated processes share"},
-		"the host as its token": {written(func(c call) error { c.token, _ = os.Hostname(); return c.workIf(c.take()) }),
+		"the host as its token": {written(func(c call) error { c.token, _ = os.Hostname(); return c.workIf(c.acquire()) }),
 			nil, simulator.ForeignUnlock, "simulated processes share"},
 		"releases with the caller's context": {written(func(c call) error {
-			if !c.take() {
+			if !c.acquire() {
 				return lock.ErrNotAcquired
 			}
 			defer c.release(c.ctx)
@@ -201,14 +201,14 @@ func TestHabits(t *testing.T) {
 		}), under(simulator.Cancel), simulator.Stall, `(?s)release script \(A\) is not sent:.*context canceled.*verdicts_test.go:\d+`},
 		"uses no Redis": {written(func(c call) error { return c.work(c.ctx) }), nil, simulator.Overlap, "sent nothing through the client that it was given"},
 		"two slots": {written(func(c call) error {
-			taken, _ := takeScript.Run(c.ctx, c, []string{c.key, c.key + ":fence"}, c.token, c.ttl.Milliseconds()).Bool()
-			return c.workIf(taken)
+			acquired, _ := acquireScript.Run(c.ctx, c, []string{c.key, c.key + ":fence"}, c.token, c.ttl.Milliseconds()).Bool()
+			return c.workIf(acquired)
 		}), nil, "", `Cluster would refuse the script at .*habits_test.go:\d+`},
 		"stage 5 cannot warn": {stage5_lua.New, options{warns}, simulator.Invariant, "its work had not been told"},
 		"stage 6 warns":       {stage6_watchdog.New, options{warns}, "", `2 faults \(slow, and then `},
 		"stage 7 warns":       {stage7_fencing.New, options{warns}, "", ""},
 		"stage 8 warns":       {stage8_queue.New, options{warns}, "", "Also with 3 workers"},
-		"recreates its key": {renewing(aThird, func(c call) bool { return renewUnlessGone(c) || c.take() }),
+		"recreates its key": {renewing(aThird, func(c call) bool { return renewUnlessGone(c) || c.acquire() }),
 			options{warns, locktest.Faults(simulator.Expire)}, simulator.Invariant, "took it again without warning"},
 		"warns late":                 {renewing(aThird, renewUnlessGone), options{warns, locktest.Faults(simulator.Slow, simulator.Delay)}, simulator.Invariant, "had not been told"},
 		"warns when its key is gone": {renewing(aThird, renewUnlessGone), options{warns, locktest.Faults(simulator.Slow, simulator.Expire, simulator.Pause)}, "", ""},

@@ -38,7 +38,7 @@ func TestFromAnotherModule(t *testing.T) {
 	replace(t, "lock.go", "context.WithoutCancel(ctx)", "ctx")
 	output = goCommand(t, false, "test")
 	assert.Contains(t, output, "lock_test.go:10: stall under cancel")
-	assert.Regexp(t, `lock\.go:\d+ +taken, err := take\.Run\(`, output, "the caller's own source")
+	assert.Regexp(t, `lock\.go:\d+ +acquired, err := acquire\.Run\(`, output, "the caller's own source")
 
 	line := regexp.MustCompile(`locktest\.Replay\(.*`).FindString(output)
 	replace(t, "lock_test.go", "locktest.Check(t, New)", line)

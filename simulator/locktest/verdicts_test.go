@@ -44,13 +44,13 @@ func ifMine(command string) *redis.Script {
 
 var releaseScript, renewScript = ifMine(`redis.call("DEL", KEYS[1])`), ifMine(`redis.call("PEXPIRE", KEYS[1], ARGV[2])`)
 
-func (c call) take() bool { return c.SetNX(c.ctx, c.key, c.token, c.ttl).Val() }
+func (c call) acquire() bool { return c.SetNX(c.ctx, c.key, c.token, c.ttl).Val() }
 
 func (c call) release(ctx context.Context) { releaseScript.Run(ctx, c, []string{c.key}, c.token) }
 
-// workIf runs the work and releases, if the lock was taken.
-func (c call) workIf(taken bool) error {
-	if !taken {
+// workIf runs the work and releases, if the lock was acquired.
+func (c call) workIf(acquired bool) error {
+	if !acquired {
 		return lock.ErrNotAcquired
 	}
 	defer c.release(context.WithoutCancel(c.ctx))
@@ -60,7 +60,7 @@ func (c call) workIf(taken bool) error {
 // watched renews the lock every third of the TTL, for as long as goOn says.
 func watched(goOn func(renewals int, err error) bool) simulator.NewLock {
 	return written(func(c call) error {
-		if !c.take() {
+		if !c.acquire() {
 			return lock.ErrNotAcquired
 		}
 		ctx, stop := context.WithCancel(context.WithoutCancel(c.ctx))
@@ -79,12 +79,12 @@ func watched(goOn func(renewals int, err error) bool) simulator.NewLock {
 
 var counter atomic.Int64
 
-var takeUnlessLive = redis.NewScript(`
+var acquireUnlessLive = redis.NewScript(`
 if tonumber(redis.call("HGET", KEYS[1], "until") or 0) > tonumber(ARGV[2]) then return 0 end
 redis.call("HSET", KEYS[1], "owner", ARGV[1], "until", ARGV[2] + ARGV[3]) return 1`)
 
 func deadlineByOwnClock(c call) error {
-	if taken, _ := takeUnlessLive.Run(c.ctx, c, []string{c.key}, c.token, time.Now().UnixMilli(), c.ttl.Milliseconds()).Bool(); !taken {
+	if acquired, _ := acquireUnlessLive.Run(c.ctx, c, []string{c.key}, c.token, time.Now().UnixMilli(), c.ttl.Milliseconds()).Bool(); !acquired {
 		return lock.ErrNotAcquired
 	}
 	defer c.Eval(context.WithoutCancel(c.ctx), `return redis.call("HGET", KEYS[1], "owner") == ARGV[1] and redis.call("DEL", KEYS[1])`, []string{c.key}, c.token)
@@ -97,12 +97,12 @@ func tokenBehindAMutex(rdb redis.UniversalClient, ttl time.Duration) lock.Func {
 	return func(ctx context.Context, key string, work func(context.Context) error) error {
 		c := call{rdb, ctx, key, rand.Text(), ttl, work}
 		mu.Lock()
-		taken := c.take()
-		if taken {
+		acquired := c.acquire()
+		if acquired {
 			held = c
 		}
 		mu.Unlock()
-		if !taken {
+		if !acquired {
 			return lock.ErrNotAcquired
 		}
 		defer func() {
@@ -114,12 +114,12 @@ func tokenBehindAMutex(rdb redis.UniversalClient, ttl time.Duration) lock.Func {
 	}
 }
 
-// givesUpOnItsTake stops waiting for the reply, and forgets the token.
-func givesUpOnItsTake(c call) error {
-	taken := make(chan bool, 1)
-	go func() { taken <- c.take() }()
+// givesUpOnItsAcquire stops waiting for the reply, and forgets the token.
+func givesUpOnItsAcquire(c call) error {
+	acquired := make(chan bool, 1)
+	go func() { acquired <- c.acquire() }()
 	select {
-	case ok := <-taken:
+	case ok := <-acquired:
 		return c.workIf(ok)
 	case <-time.After(c.ttl / 2):
 		return lock.ErrNotAcquired
@@ -138,24 +138,24 @@ func TestVerdictsOfLocksThatPeopleWrite(t *testing.T) {
 		says    string
 	}{
 		"enters after an error": {written(func(c call) error {
-			taken, err := c.SetNX(context.WithoutCancel(c.ctx), c.key, c.token, c.ttl).Result()
-			return c.workIf(taken || err != nil)
+			acquired, err := c.SetNX(context.WithoutCancel(c.ctx), c.key, c.token, c.ttl).Result()
+			return c.workIf(acquired || err != nil)
 		}), only(simulator.Error), simulator.Overlap, "fails, and Redis does not run it"},
 		"enters after a cancel before its first command": {written(func(c call) error {
-			taken, err := c.SetNX(c.ctx, c.key, c.token, c.ttl).Result()
-			return c.workIf(taken || errors.Is(err, context.Canceled))
+			acquired, err := c.SetNX(c.ctx, c.key, c.token, c.ttl).Result()
+			return c.workIf(acquired || errors.Is(err, context.Canceled))
 		}), only(simulator.Cancel), simulator.Overlap, "just before it sends SET"},
 		"enters after a time-out": {written(func(c call) error {
 			ctx, cancel := context.WithTimeout(context.Background(), c.ttl/2)
 			defer cancel()
 			return c.workIf(c.SetNX(ctx, c.key, c.token, c.ttl).Val() || ctx.Err() != nil)
 		}), only(simulator.Delay), simulator.Overlap, "(?s)stops waiting for the reply.*started work without the lock"},
-		"has a TTL of its own": {written(func(c call) error { c.ttl *= 2; return c.workIf(c.take()) }), only(), "", "sends a TTL of 600ms"},
+		"has a TTL of its own": {written(func(c call) error { c.ttl *= 2; return c.workIf(c.acquire()) }), only(), "", "sends a TTL of 600ms"},
 		"looks, then sets blindly": {written(func(c call) error {
-			return c.workIf(c.take() && c.Get(context.WithoutCancel(c.ctx), c.key).Val() == c.token && c.Set(context.WithoutCancel(c.ctx), c.key, c.token, c.ttl).Err() == nil)
+			return c.workIf(c.acquire() && c.Get(context.WithoutCancel(c.ctx), c.key).Val() == c.token && c.Set(context.WithoutCancel(c.ctx), c.key, c.token, c.ttl).Err() == nil)
 		}), only(simulator.Expire), simulator.ForeignUnlock, "after A's own lock had expired"},
 		"steals a lease that is nearly over": {written(func(c call) error {
-			if c.take() {
+			if c.acquire() {
 				return c.workIf(true)
 			}
 			left := c.PTTL(c.ctx, c.key).Val()
@@ -165,7 +165,7 @@ func TestVerdictsOfLocksThatPeopleWrite(t *testing.T) {
 		"has a long lease by its own clock":  {written(func(c call) error { c.ttl *= 3; return deadlineByOwnClock(c) }), only(simulator.Skew), simulator.Overlap, "a wrong clock is off by 1.8s"},
 		"accepts its own token, which is the time": {written(func(c call) error {
 			c.token = strconv.FormatInt(time.Now().UnixNano(), 10)
-			return c.workIf(c.take() || c.Get(c.ctx, c.key).Val() == c.token)
+			return c.workIf(c.acquire() || c.Get(c.ctx, c.key).Val() == c.token)
 		}), only(), simulator.Overlap, "with no fault"},
 		"releases with the time-out of its acquire": {written(func(c call) error {
 			ctx, cancel := context.WithTimeout(context.Background(), c.ttl/2)
@@ -176,17 +176,17 @@ func TestVerdictsOfLocksThatPeopleWrite(t *testing.T) {
 			defer c.release(ctx)
 			return c.work(c.ctx)
 		}), only(), simulator.Stall, "its key was left behind"},
-		"has a TTL of 30": {written(func(c call) error { c.ttl = 30; return c.workIf(c.take()) }), only(), simulator.Overlap, "a TTL of 1ms"},
+		"has a TTL of 30": {written(func(c call) error { c.ttl = 30; return c.workIf(c.acquire()) }), only(), simulator.Overlap, "a TTL of 1ms"},
 		"counts its tokens": {written(func(c call) error {
 			c.token = fmt.Sprint("shop-", counter.Add(1))
-			return c.workIf(c.take())
+			return c.workIf(c.acquire())
 		}), only(simulator.Expire), simulator.ForeignUnlock, "package-level counter"},
 		"counts beside a random part": {written(func(c call) error {
 			c.token += fmt.Sprint(":", counter.Add(1))
-			return c.workIf(c.take())
+			return c.workIf(c.acquire())
 		}), only(simulator.Expire), "", "Nothing else broke"},
 		"may skip its release in a select": {written(func(c call) error {
-			if !c.take() {
+			if !c.acquire() {
 				return lock.ErrNotAcquired
 			}
 			done := make(chan error, 1)
@@ -199,13 +199,13 @@ func TestVerdictsOfLocksThatPeopleWrite(t *testing.T) {
 				return err
 			}
 		}), only(simulator.Cancel), simulator.Stall, "-or2"},
-		"gives up on its take": {written(givesUpOnItsTake), only(simulator.Pause), simulator.Stall, "did not use it"},
+		"gives up on its acquire": {written(givesUpOnItsAcquire), only(simulator.Pause), simulator.Stall, "did not use it"},
 		"has two acquires in flight": {written(func(c call) error {
-			other, taken := c, make(chan bool)
+			other, acquired := c, make(chan bool)
 			other.token = rand.Text()
-			go func() { taken <- other.take() }()
-			mine := c.take()
-			if <-taken {
+			go func() { acquired <- other.acquire() }()
+			mine := c.acquire()
+			if <-acquired {
 				return other.workIf(true)
 			}
 			return c.workIf(mine)

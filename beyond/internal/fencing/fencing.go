@@ -18,7 +18,7 @@ func New(rdb redis.UniversalClient, ttl time.Duration, newMutex func(*watchdog.L
 		return newMutex(lease, keysOf(lease.Key))
 	})
 	return func(ctx context.Context, key string, work func(context.Context) error) error {
-		if owner, taken := ownerOf(key); taken {
+		if owner, owned := ownerOf(key); owned {
 			return fmt.Errorf("%w: %q: the lock %q keeps its data in that key; choose another name", lock.ErrNotAcquired, key, owner)
 		}
 		return withLock(ctx, key, work)

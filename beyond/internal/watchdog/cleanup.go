@@ -14,14 +14,14 @@ import (
 
 // try tries once, for a lease that has time left. After an error the command may
 // have run all the same, so it asks for an Unlock.
-func (c *call) try(ctx context.Context) (taken bool, err error) {
+func (c *call) try(ctx context.Context) (acquired bool, err error) {
 	lease := &c.lease
 	lease.Start = time.Now()
-	taken, err = c.mutex.TryLock(ctx)
-	if taken && err == nil && lease.left() < lease.TTL/3 {
+	acquired, err = c.mutex.TryLock(ctx)
+	if acquired && err == nil && lease.left() < lease.TTL/3 {
 		// The good news was slow to arrive, and may no longer be true.
 		lease.Start = time.Now()
-		if taken, err = lease.renew(ctx); !taken {
+		if acquired, err = lease.renew(ctx); !acquired {
 			lease.Fence = 0
 		}
 	}
@@ -29,7 +29,7 @@ func (c *call) try(ctx context.Context) (taken bool, err error) {
 		lease.KeepTrying(ctx, c.mutex.Unlock) // Redis is down: the caller need not wait to hear that twice
 		return false, err
 	}
-	return taken || err != nil, err
+	return acquired || err != nil, err
 }
 
 // Unlock reports a release that failed or ran out of time, and keeps trying it.

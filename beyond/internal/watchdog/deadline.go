@@ -30,40 +30,40 @@ func deadlineOf(ctx context.Context, rdb redis.UniversalClient) time.Time {
 }
 
 // TryLock returns at the caller's deadline, even if Redis is silent.
-func (c *call) TryLock(ctx context.Context) (taken bool, err error) {
+func (c *call) TryLock(ctx context.Context) (acquired bool, err error) {
 	if c.deadline.IsZero() {
-		taken, err = c.try(ctx)
+		acquired, err = c.try(ctx)
 	} else {
-		taken, err = c.tryUntilDone(ctx)
+		acquired, err = c.tryUntilDone(ctx)
 	}
-	c.refused = !taken && err == nil
-	return taken, err
+	c.refused = !acquired && err == nil
+	return acquired, err
 }
 
 // tryUntilDone leaves a try to go on by itself until it is answered. A release that
 // was sent sooner could overtake it, and find nothing to remove.
 func (c *call) tryUntilDone(ctx context.Context) (bool, error) {
 	type result struct {
-		taken bool
-		err   error
+		acquired bool
+		err      error
 	}
 	results, callerLeft := make(chan result), make(chan struct{})
 	go func() {
-		taken, err := c.try(withoutDeadline{ctx})
+		acquired, err := c.try(withoutDeadline{ctx})
 		select {
-		case results <- result{taken, err}:
+		case results <- result{acquired, err}:
 		case <-callerLeft:
 			c.lease.KeepTrying(ctx, c.mutex.Unlock)
 		}
 	}()
 	select {
 	case r := <-results:
-		return r.taken, r.err
+		return r.acquired, r.err
 	case <-ctx.Done():
 	}
 	select {
 	case r := <-results:
-		return r.taken, r.err
+		return r.acquired, r.err
 	case <-time.After(grace):
 		close(callerLeft)
 		return false, ctx.Err()

@@ -31,7 +31,7 @@ func (l *Lease) end() time.Time      { return l.Start.Add(l.TTL) }
 func (l *Lease) left() time.Duration { return time.Until(l.end()) }
 
 // New is lock.New with a watchdog around the work. Every call gets a fresh
-// Lease, which its Mutex takes and releases.
+// Lease, which its Mutex acquires and releases.
 func New(rdb redis.UniversalClient, ttl time.Duration, newMutex func(*Lease) lock.Mutex) lock.Func {
 	return func(ctx context.Context, key string, work func(context.Context) error) error {
 		// Redis counts whole milliseconds.
@@ -58,6 +58,6 @@ type call struct {
 	lease    Lease
 	mutex    lock.Mutex
 	deadline time.Time // see deadlineOf
-	refused  bool      // the last try found the lock taken
+	refused  bool      // the last try found the lock held
 	lost     error     // why the watchdog stopped the work, if it did
 }

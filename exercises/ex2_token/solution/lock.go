@@ -1,7 +1,7 @@
 // Package solution answers exercise 2.
 //
 // Each call signs the key with its own token, and looks before it deletes.
-// That mends slow work. Exercise 3 is about what it leaves open.
+// That fixes slow work. Exercise 3 is about what it leaves open.
 package solution
 
 import (

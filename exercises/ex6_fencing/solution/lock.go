@@ -15,16 +15,16 @@ import (
 
 // New returns the lock to be judged.
 func New(rdb redis.UniversalClient, ttl time.Duration) lock.Func {
-	return given.WithFencing(rdb, ttl, take)
+	return given.WithFencing(rdb, ttl, acquire)
 }
 
-var takeAndCount = redis.NewScript(`
+var acquireAndCount = redis.NewScript(`
 if not redis.call("SET", KEYS[1], ARGV[1], "NX", "PX", ARGV[2]) then
 	return 0
 end
 return redis.call("INCR", KEYS[2])`)
 
-func take(ctx context.Context, m given.Mutex) (int64, error) {
+func acquire(ctx context.Context, m given.Mutex) (int64, error) {
 	keys := []string{m.Key, m.Key + ":fence"}
-	return takeAndCount.Run(ctx, m.Redis, keys, m.Token, m.TTL.Milliseconds()).Int64()
+	return acquireAndCount.Run(ctx, m.Redis, keys, m.Token, m.TTL.Milliseconds()).Int64()
 }

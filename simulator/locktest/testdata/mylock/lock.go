@@ -11,7 +11,7 @@ import (
 	"github.com/redis/go-redis/v9"
 )
 
-var take = redis.NewScript(`
+var acquire = redis.NewScript(`
 if redis.call("HSETNX", KEYS[1], "holder", ARGV[1]) == 0 then return 0 end
 return redis.call("PEXPIRE", KEYS[1], ARGV[2])`)
 
@@ -23,8 +23,8 @@ return redis.call("DEL", KEYS[1])`)
 func New(rdb redis.UniversalClient, ttl time.Duration) lock.Func {
 	return func(ctx context.Context, key string, work func(context.Context) error) (err error) {
 		keys, token := []string{"locks:" + key}, rand.Text()
-		taken, err := take.Run(ctx, rdb, keys, token, ttl.Milliseconds()).Bool()
-		if !taken {
+		acquired, err := acquire.Run(ctx, rdb, keys, token, ttl.Milliseconds()).Bool()
+		if !acquired {
 			return errors.Join(lock.ErrNotAcquired, err)
 		}
 		defer func() {
