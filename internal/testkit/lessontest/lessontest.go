@@ -37,7 +37,9 @@ func Breaks(t testing.TB, newLock simulator.NewLock, fault simulator.Fault, prop
 	for _, v := range report.Violations {
 		if v.Property == property {
 			run, err := simulator.Aftermath(t.Context(), newLock, v)
-			assert.NoError(t, err)
+			if err != nil {
+				t.Fatalf("The schedule %s cannot be played on: %v", v.Schedule, err)
+			}
 			v.Trace, v.Schedule = run, run.Schedule
 			t.Log(tell(fault, v))
 			return
