@@ -10,10 +10,10 @@ import (
 )
 
 // compact has Mermaid leave less room between the lines, so that a run fits a screen.
-const compact = `%%{init: {"sequence": {"mirrorActors": false, "height": 28, "boxMargin": 3, "noteMargin": 2}}}%%` + "\n"
+const compact = `%%{init: {"sequence": {"mirrorActors": false, "height": 28, "boxMargin": 5, "noteMargin": 3}}}%%` + "\n"
 
 func sequenceLines(trace simulator.Trace) []string {
-	const narrow, wide = 40, 100
+	const narrow, wide = 40, 80
 	var lines []string
 	add := func(format string, args ...any) { lines = append(lines, fmt.Sprintf(format, args...)) }
 	// The tints are see-through, so they suit a light and a dark theme.

@@ -48,14 +48,19 @@ function arrive(view, target) {
     heading.tabIndex = -1;
     heading.focus({ preventScroll: true });
   }
-  const left = history.state?.scrolled;
-  if (target && left === undefined) target.scrollIntoView();
-  else scrollTo(0, left ?? 0);
+  const scrolled = history.state?.scrolled;
+  if (target && scrolled === undefined) target.scrollIntoView();
+  else scrollTo(0, scrolled ?? 0);
+  arrivedAt = location.hash;
 }
 
 // The browser would go back to a place before its view is shown, so each entry of the history keeps its own.
 history.scrollRestoration = "manual";
-const keepPlace = () => history.replaceState({ ...history.state, scrolled: scrollY }, "");
+let arrivedAt;
+function keepPlace() {
+  // A scroll can end after the address has changed, and before its view is shown.
+  if (location.hash === arrivedAt) history.replaceState({ ...history.state, scrolled: scrollY }, "");
+}
 addEventListener("scrollend", keepPlace);
 addEventListener("click", (event) => event.target.closest("a") && keepPlace(), { capture: true });
 
