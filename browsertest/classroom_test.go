@@ -120,7 +120,7 @@ func TestCompareShowsEveryFileAndKeepsTheAnswerBack(t *testing.T) {
 	assert.Regexp(t, `(?s)stage8_queue/scripts\.go.*redis\.NewScript`, b.text(".diff"))
 
 	b.visit("#compare/stage3/stage4")
-	assert.NotRegexp(t, "Package stage4|foreign-unlock", b.text("#compare-view"))
+	assert.NotRegexp(t, "Package stage4|import|foreign-unlock", b.text("#compare-view"))
 	b.click("#compare-view input")
 	b.click("#compare-view summary")
 	assert.Regexp(t, "(?s)Package stage4.*foreign-unlock", b.text("#compare-view"))

@@ -10,7 +10,7 @@ import (
 )
 
 // compact has Mermaid leave less room between the lines, so that a run fits a screen.
-const compact = `%%{init: {"sequence": {"mirrorActors": false, "height": 28, "boxMargin": 5, "noteMargin": 3}}}%%` + "\n"
+const compact = `%%{init: {"sequence": {"mirrorActors": false, "height": 28, "boxMargin": 4, "noteMargin": 2}}}%%` + "\n"
 
 func sequenceLines(trace simulator.Trace) []string {
 	const narrow, wide = 40, 80

@@ -34,7 +34,7 @@ func (*generator) against(ctx context.Context, args []string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	// The original's own diagram comes first in a lesson, and has shown its scripts.
+	// A lesson has shown the original's scripts already.
 	return diagram.Against([2]string{original.Name, other.Name}, c) + "\n" + scripts(c.Other.Events), nil
 }
 

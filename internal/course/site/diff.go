@@ -1,6 +1,9 @@
 package site
 
 import (
+	"go/parser"
+	"go/token"
+
 	"example.com/locklab/internal/course"
 	"example.com/locklab/internal/course/align"
 )
@@ -8,6 +11,7 @@ import (
 // fileDiff sets two files side by side. It leaves out their text, which the page holds already.
 type fileDiff struct {
 	Files [2]string `json:"files"` // empty for a side that has no such file
+	Heads [2]int    `json:"heads"` // the line on which each file's imports end
 	Rows  []diffRow `json:"rows"`
 }
 
@@ -48,6 +52,12 @@ func (p *page) diff(pair course.FilePair) (diff fileDiff, err error) {
 		if texts[side], err = p.source(file); err != nil {
 			return diff, err
 		}
+		positions := token.NewFileSet()
+		head, err := parser.ParseFile(positions, file, texts[side], parser.ImportsOnly)
+		if err != nil {
+			return diff, err
+		}
+		diff.Heads[side] = positions.Position(head.End()).Line
 	}
 	for _, row := range align.Lines(texts[0], texts[1]) {
 		diff.Rows = append(diff.Rows, hasLeft.when(row.Left.Number > 0)|hasRight.when(row.Right.Number > 0)|changed.when(row.Changed))

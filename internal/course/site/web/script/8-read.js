@@ -61,12 +61,10 @@ function openCompare(leftName = lab.stages[0].name, rightName = lab.stages[1].na
 }
 
 // diffCells returns the two halves of each row. See diff.go for the bits of a row.
-function diffCells({ files, rows }, whole) {
+function diffCells({ files, heads, rows }, whole) {
   const [has, changed] = [[1, 2], 4];
   const lines = files.map((file) => (file ? sourceLines(file) : []));
   const numbers = [0, 0];
-  // The comment above the package names the stage's flaw, which a class may be about to vote on.
-  const starts = lines.map((lines) => lines.findIndex((line) => line.textContent.startsWith("package ")) + 1);
   const half = (row, side) => {
     if (!(row & has[side])) return el("div", { class: `row blank side-${side}` });
     const cell = codeRow(++numbers[side], lines[side][numbers[side] - 1]);
@@ -74,10 +72,11 @@ function diffCells({ files, rows }, whole) {
     cell.classList.add(`side-${side}`, row & changed ? ["removed", "added"][side] : "same");
     return cell;
   };
+  // A file's head counts as far. It names the stage's flaw, which a class may be about to vote on.
   let head = 0;
   const cells = rows.flatMap((row, i) => {
     const halves = [half(row, 0), half(row, 1)];
-    if (numbers.every((number, side) => number <= starts[side])) head = i + 1;
+    if (numbers.every((number, side) => number <= heads[side])) head = i + 1;
     const near = i >= head && (whole || rows.slice(Math.max(head, i - 2), i + 3).some((row) => row & changed));
     for (const cell of halves) cell.classList.toggle("far", !near);
     return halves;
