@@ -51,7 +51,10 @@ func Token(t testing.TB, answer simulator.NewLock) {
 func Schedule(t testing.TB, answer string) {
 	t.Helper()
 	trace, err := simulator.Replay(t.Context(), stage4_uuid.New, answer)
+	var misfit *simulator.MisfitError
 	switch {
+	case errors.As(err, &misfit) && len(misfit.Before.Events) > 0:
+		t.Errorf("%v\nThe steps so far:\n%s", err, render.Timeline(misfit.Before, render.Options{}))
 	case err != nil:
 		t.Error(err)
 	case !slices.Contains(trace.Broken, simulator.ForeignUnlock):

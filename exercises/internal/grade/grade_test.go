@@ -185,6 +185,7 @@ func TestAScheduleThatDoesNotFitSaysWhere(t *testing.T) {
 	result := faketest.Run(t, func(t testing.TB) { Schedule(t, "v1-2w-A-t") })
 	assert.True(t, result.Failed)
 	assert.Contains(t, result.Output, "step 2")
+	assert.Contains(t, result.Output, "SET lock A", "the steps so far")
 }
 
 func inTheLongRunOnly(t *testing.T) {
