@@ -19,6 +19,14 @@ func Bulk(s string) string { return "$" + strconv.Itoa(len(s)) + "\r\n" + s + "\
 // Int encodes a number.
 func Int(n int) string { return ":" + strconv.Itoa(n) + "\r\n" }
 
+// Status encodes a short answer such as OK.
+func Status(s string) string { return "+" + oneLine.Replace(s) + "\r\n" }
+
+// Error encodes an error, whose first word is its code.
+func Error(s string) string { return "-" + oneLine.Replace(strings.TrimSpace(s)) + "\r\n" }
+
+var oneLine = strings.NewReplacer("\r", " ", "\n", " ")
+
 // Array encodes a list of encoded items.
 func Array(items ...string) string { return "*" + join(items) }
 
@@ -27,45 +35,45 @@ func Push(items ...string) string { return ">" + join(items) }
 
 func join(items []string) string { return strconv.Itoa(len(items)) + "\r\n" + strings.Join(items, "") }
 
-// element is one line of the protocol. For a bulk string, text is the string.
-type element struct {
-	kind byte
-	text string
+// Element is one line of the protocol. For a bulk string, Text is the string.
+type Element struct {
+	Kind byte
+	Text string
 }
 
-// next cuts the first element off data. It fails if that is not there whole.
-func next(data string) (e element, rest string, ok bool) {
+// Next cuts the first element off data. It fails if that is not there whole.
+func Next(data string) (e Element, rest string, ok bool) {
 	line, rest, ok := strings.Cut(data, "\r\n")
 	if !ok || line == "" {
-		return element{}, data, false
+		return Element{}, data, false
 	}
-	e = element{line[0], line[1:]}
-	if e.kind != '$' {
+	e = Element{line[0], line[1:]}
+	if e.Kind != '$' {
 		return e, rest, true
 	}
-	size, err := strconv.Atoi(e.text)
+	size, err := strconv.Atoi(e.Text)
+	if err == nil && size < 0 {
+		return Element{Kind: '_'}, rest, true
+	}
 	if err != nil || size > len(rest)-2 {
-		return element{}, data, false
+		return Element{}, data, false
 	}
-	if size < 0 {
-		return element{kind: '_'}, rest, true
-	}
-	return element{'$', rest[:size]}, rest[size+2:], true
+	return Element{'$', rest[:size]}, rest[size+2:], true
 }
 
 // CutCommand cuts the first command off data, if it has arrived whole.
 func CutCommand(data string) (args []string, rest string, ok bool) {
-	header, rest, ok := next(data)
-	count, err := strconv.Atoi(header.text)
-	if !ok || header.kind != '*' || err != nil || count < 1 {
+	header, rest, ok := Next(data)
+	count, err := strconv.Atoi(header.Text)
+	if !ok || header.Kind != '*' || err != nil || count < 1 {
 		return nil, data, false
 	}
 	for range count {
-		var arg element
-		if arg, rest, ok = next(rest); !ok {
+		var arg Element
+		if arg, rest, ok = Next(rest); !ok {
 			return nil, data, false
 		}
-		args = append(args, arg.text)
+		args = append(args, arg.Text)
 	}
 	return args, rest, true
 }
@@ -89,15 +97,15 @@ func Cut(data string) (first, rest string) {
 func Map(data string, rewrite func(string) string) string {
 	var out strings.Builder
 	for {
-		e, rest, ok := next(data)
+		e, rest, ok := Next(data)
 		if !ok {
 			return out.String() + data
 		}
 		data = rest
-		if e.kind == '$' {
-			out.WriteString(Bulk(rewrite(e.text)))
+		if e.Kind == '$' {
+			out.WriteString(Bulk(rewrite(e.Text)))
 		} else {
-			out.WriteString(string([]byte{e.kind}) + rewrite(e.text) + "\r\n")
+			out.WriteString(string([]byte{e.Kind}) + rewrite(e.Text) + "\r\n")
 		}
 	}
 }
@@ -105,18 +113,18 @@ func Map(data string, rewrite func(string) string) string {
 // Downgrade rewrites data for a client that speaks only RESP2.
 func Downgrade(data string) string {
 	var out strings.Builder
-	for e, rest, ok := next(data); ok; e, rest, ok = next(rest) {
-		switch size, _ := strconv.Atoi(e.text); e.kind {
+	for e, rest, ok := Next(data); ok; e, rest, ok = Next(rest) {
+		switch size, _ := strconv.Atoi(e.Text); e.Kind {
 		case '_':
 			out.WriteString("$-1\r\n")
 		case '$', ',':
-			out.WriteString(Bulk(e.text))
+			out.WriteString(Bulk(e.Text))
 		case '%':
 			out.WriteString("*" + strconv.Itoa(2*size) + "\r\n")
 		case '>', '~':
-			out.WriteString("*" + e.text + "\r\n")
+			out.WriteString("*" + e.Text + "\r\n")
 		default:
-			out.WriteString(string([]byte{e.kind}) + e.text + "\r\n")
+			out.WriteString(string([]byte{e.Kind}) + e.Text + "\r\n")
 		}
 	}
 	return out.String()
@@ -130,24 +138,24 @@ func Format(data string) string {
 
 func format(data string, count int) (items []string, rest string) {
 	for range count {
-		e, after, ok := next(data)
+		e, after, ok := Next(data)
 		if !ok {
 			break
 		}
 		data = after
-		switch e.kind {
+		switch e.Kind {
 		case '_':
-			e.text = "nil"
+			e.Text = "nil"
 		case '*', '>', '~', '%':
-			size, _ := strconv.Atoi(e.text)
-			if e.kind == '%' {
+			size, _ := strconv.Atoi(e.Text)
+			if e.Kind == '%' {
 				size *= 2
 			}
 			var nested []string
 			nested, data = format(data, size)
-			e.text = "[" + strings.Join(nested, " ") + "]"
+			e.Text = "[" + strings.Join(nested, " ") + "]"
 		}
-		items = append(items, e.text)
+		items = append(items, e.Text)
 	}
 	return items, data
 }

@@ -4,7 +4,6 @@ import (
 	"bufio"
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -101,16 +100,8 @@ func (e *engine) run(args ...string) string {
 	e.output.Reset()
 	e.mini.Server().Dispatch(e.peer, args)
 	e.peer.Flush()
-	reply := e.output.String()
-	if strings.HasPrefix(reply, "-") {
-		reply = scriptFailure.ReplaceAllString(reply, "-$1$2\r\n")
-	}
-	return reply
+	return e.output.String()
 }
-
-// miniredis calls a command that fails in a script a compile error, and adds a
-// stack trace. Redis passes the command's own error on.
-var scriptFailure = regexp.MustCompile(`(?s)^-ERR Error compiling script \(new function\): \S*:\d+: ([A-Z]{3,} )(.*?) stack traceback:.*`)
 
 // runWithoutBlocking relies on blocking commands not blocking in a transaction.
 func (e *engine) runWithoutBlocking(args []string) string {

@@ -2,8 +2,6 @@ package store
 
 import (
 	"cmp"
-	"crypto/sha1"
-	"encoding/hex"
 	"fmt"
 	"slices"
 	"strings"
@@ -13,17 +11,15 @@ import (
 	"github.com/alicebob/miniredis/v2/server"
 )
 
-// NoScript is the reply to the hash of a script that Redis has not seen.
-const NoScript = "-NOSCRIPT No matching script. Please use EVAL.\r\n"
-
 // execution is one request on its way through Redis.
 type execution struct {
-	redis   *Redis
-	request Request
-	next    *State
-	named   []string // every argument since the last save; the keys are among them
-	result  Result
-	err     error
+	redis     *Redis
+	request   Request
+	next      *State
+	named     []string // every argument since the last save; the keys are among them
+	ranScript bool
+	result    Result
+	err       error
 }
 
 func (x *execution) run() (Result, error) {
@@ -42,6 +38,7 @@ func (x *execution) run() (Result, error) {
 	}
 	x.save(x.request.Process, x.request.Caller)
 	x.serveBlocked()
+	x.result.CrossSlot = x.ranScript && crossesSlots(x.request.Commands, x.result.Changes)
 	x.result.State = x.redis.intern(x.next)
 	return x.result, x.err
 }
@@ -79,6 +76,10 @@ func (x *execution) command(args []string, mayBlock bool) string {
 	if reply, ok := x.scriptCommand(args); ok {
 		return reply
 	}
+	return x.dataCommand(args, mayBlock)
+}
+
+func (x *execution) dataCommand(args []string, mayBlock bool) string {
 	if timeout, ok := blockingTimeout(args); ok {
 		reply := x.redis.engine.runWithoutBlocking(args)
 		if reply == resp.Null && mayBlock {
@@ -99,43 +100,6 @@ func (x *execution) command(args []string, mayBlock bool) string {
 		x.fail(lacks(strings.Join(args[:2], " ")))
 	}
 	return reply
-}
-
-// scriptCommand keeps the script cache in the State, where a failover can lose it.
-func (x *execution) scriptCommand(args []string) (reply string, handled bool) {
-	if len(args) < 2 {
-		return "", false
-	}
-	switch name, second := args[0], strings.ToLower(args[1]); {
-	case name == "EVAL" || name == "EVAL_RO":
-		x.cache(args[1])
-	case name == "EVALSHA" || name == "EVALSHA_RO":
-		if !slices.Contains(x.next.scripts, second) {
-			return NoScript, true
-		}
-		eval := []string{strings.Replace(name, "SHA", "", 1), x.redis.sources[second]}
-		return x.redis.engine.run(append(eval, args[2:]...)...), true
-	case name == "SCRIPT" && second == "load" && len(args) == 3:
-		x.cache(args[2])
-	case name == "SCRIPT" && second == "flush":
-		x.next.scripts = nil
-	case name == "SCRIPT" && second == "exists":
-		var known []string
-		for _, hash := range args[2:] {
-			known = append(known, resp.Int(count(slices.Contains(x.next.scripts, hash))))
-		}
-		return resp.Array(known...), true
-	}
-	return "", false
-}
-
-func (x *execution) cache(source string) {
-	sum := sha1.Sum([]byte(source))
-	hash := hex.EncodeToString(sum[:])
-	x.redis.sources[hash] = source
-	if at, ok := slices.BinarySearch(x.next.scripts, hash); !ok {
-		x.next.scripts = slices.Insert(slices.Clone(x.next.scripts), at, hash)
-	}
 }
 
 func count(yes bool) int {
@@ -177,9 +141,7 @@ func (x *execution) intercept(peer *server.Peer, name string, args []string) (an
 	if !x.redis.engine.mini.Server().IsRegisteredCommand(name) {
 		x.fail(lacks(name))
 	}
-	if !strings.HasPrefix(name, "EVAL") {
-		x.named = append(x.named, args...)
-	}
+	x.named = append(x.named, args...)
 	x.checkOptions(name, args)
 	return false
 }

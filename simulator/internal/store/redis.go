@@ -1,9 +1,7 @@
 package store
 
 import (
-	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/alicebob/miniredis/v2/server"
@@ -12,17 +10,13 @@ import (
 // Redis runs commands and remembers the states that they lead to. It is for one goroutine.
 type Redis struct {
 	engine  *engine
+	lua     *interpreter      // nil until a script runs
 	sources map[string]string // of every script seen, by hash
 	states  map[string]*State
 	bytes   int
 	scratch []byte
 	current *execution
-	stuck   bool // a script still runs in the engine
 }
-
-// scriptLimit is the real time after which a script counts as endless. It is
-// also when a real Redis starts to answer BUSY.
-const scriptLimit = 5 * time.Second
 
 // New returns a Redis that has seen nothing yet. Close it afterwards.
 func New() (*Redis, error) {
@@ -35,11 +29,7 @@ func New() (*Redis, error) {
 }
 
 // Close stops miniredis.
-func (r *Redis) Close() {
-	if !r.stuck {
-		r.engine.mini.Close()
-	}
-}
+func (r *Redis) Close() { r.engine.mini.Close() }
 
 // Scripts has the text of every script that is run, by hash, for the caller to read.
 func (r *Redis) Scripts() map[string]string { return r.sources }
@@ -76,24 +66,5 @@ type Result struct {
 func (r *Redis) Execute(s *State, request Request) (Result, error) {
 	x := &execution{redis: r, request: request, next: &State{Keys: s.Keys, Sessions: slices.Clone(s.Sessions), scripts: s.scripts}}
 	r.current = x
-	if !slices.ContainsFunc(request.Commands, func(c []string) bool { return strings.HasPrefix(c[0], "EVAL") }) {
-		return x.run()
-	}
-	var result Result
-	done := make(chan error, 1)
-	go func() {
-		var err error
-		result, err = x.run()
-		result.CrossSlot = crossesSlots(request.Commands, result.Changes)
-		done <- err
-	}()
-	limit := time.NewTimer(scriptLimit)
-	defer limit.Stop()
-	select {
-	case err := <-done:
-		return result, err
-	case <-limit.C:
-		r.stuck = true
-		return Result{}, fmt.Errorf("a script of the lock spins without end: it ran for %v", scriptLimit)
-	}
+	return x.run()
 }

@@ -1,7 +1,7 @@
 // Package store is the simulated Redis, as a value: a command leads from one
 // State to another, so a search can branch anywhere and remember every answer.
 //
-// miniredis runs the commands and scripts. What belongs to a connection (WATCH,
+// miniredis runs the commands, and gopher-lua the scripts. What belongs to a connection (WATCH,
 // subscriptions, blocked commands) is kept here, because miniredis holds that in
 // goroutines, which can be neither copied nor ordered.
 package store
