@@ -67,7 +67,7 @@ func (s Subject) attempt(ctx context.Context, code process.Code, use func(*Model
 	if err != nil {
 		return err
 	}
-	m := &Model{ctx: ctx, Engine: world.Engine{Runner: process.NewRunner(ctx, code, s.mode), Redis: redis}}
+	m := &Model{ctx: ctx, Engine: world.NewEngine(process.NewRunner(ctx, code, s.mode), redis)}
 	defer func() { m.Runner.Close(); redis.Close() }()
 	if err := m.survey(s); err != nil {
 		return err

@@ -2,37 +2,73 @@ package process
 
 import (
 	"context"
+	"iter"
 	"reflect"
 	"runtime"
 	"runtime/pprof"
 	"slices"
 	"strings"
+	"sync"
 	"unsafe"
 
 	"example.com/locklab/simulator/trace"
 )
 
-const thisPackage = "example.com/locklab/simulator/internal/process."
+const (
+	thisPackage = "example.com/locklab/simulator/internal/process."
+	goRedis     = "github.com/redis/go-redis/v9."
+)
 
 func currentStack() []uintptr {
 	var stack [48]uintptr
 	return slices.Clone(stack[:runtime.Callers(2, stack[:])])
 }
 
+// frames remembers what each program counter stands for, since decoding one is slow.
+var frames sync.Map
+
+// framesOf lists the calls of a stack, innermost first.
+func framesOf(stack []uintptr) iter.Seq[*runtime.Frame] {
+	return func(yield func(*runtime.Frame) bool) {
+		for _, pc := range stack { // a call that was inlined has its own
+			frame, known := frames.Load(pc)
+			if !known {
+				decoded, _ := runtime.CallersFrames([]uintptr{pc}).Next()
+				frame, _ = frames.LoadOrStore(pc, &decoded)
+			}
+			if !yield(frame.(*runtime.Frame)) {
+				return
+			}
+		}
+	}
+}
+
+var plumbing = []string{
+	thisPackage, "github.com/redis/go-redis/", "github.com/go-redis/redis/", "github.com/gomodule/redigo/", "github.com/redis/rueidis.",
+	"bufio.", "runtime.", "sync.", "time.", "context.",
+}
+
 // sourceOf returns the innermost line of a stack that belongs to the lock.
 func sourceOf(stack []uintptr) trace.Source {
-	plumbing := []string{
-		thisPackage, "github.com/redis/go-redis/", "github.com/go-redis/redis/", "github.com/gomodule/redigo/", "github.com/redis/rueidis.",
-		"bufio.", "runtime.", "sync.", "time.", "context.",
-	}
-	for frames, more := runtime.CallersFrames(stack), len(stack) > 0; more; {
-		var frame runtime.Frame
-		frame, more = frames.Next()
+	for frame := range framesOf(stack) {
 		if !slices.ContainsFunc(plumbing, func(prefix string) bool { return strings.HasPrefix(frame.Function, prefix) }) {
-			return sourceAt(frame)
+			return sourceAt(*frame)
 		}
 	}
 	return trace.Source{}
+}
+
+// inScriptRun tells whether go-redis's Script.Run made a call with no code of the lock in between.
+func inScriptRun(stack []uintptr) bool {
+	for frame := range framesOf(stack) {
+		if !strings.HasPrefix(frame.Function, thisPackage) && !strings.HasPrefix(frame.Function, goRedis) {
+			break
+		}
+		if frame.Function == goRedis+"(*Script).Run" {
+			return true
+		}
+	}
+	return false
 }
 
 // SourceOf returns the line at which a task begins.

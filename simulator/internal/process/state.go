@@ -156,6 +156,7 @@ func (r *Runner) Wait(s *State, d time.Duration) []*State {
 		}
 		child := r.newState(s.Config, s, waitFor(really), s.View, s.signature)
 		child.asleep, child.idle, child.woken, child.Unsent = true, s.idle-d, s.woken, nil
+		child.fallsBack = 0 // a deadline may have passed
 		s.edges = append(s.edges, edge{input: waitFor(d), outcomes: []*State{child}})
 	}
 	return s.edge(waitFor(d)).outcomes

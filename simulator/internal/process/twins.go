@@ -211,7 +211,10 @@ func (t *twins) sortRequests(requests []*Request) {
 func (t *twins) findSources(o *outcome) {
 	for i, view := range o.views {
 		for j, request := range view.Requests {
-			request.Source = sourceOf(t.waiting[i][j].stack)
+			sent := t.waiting[i][j]
+			if request.Source = sourceOf(sent.stack); request.Commands[0][0] == "EVALSHA" && sent.call != nil && sent.call.ctx.Err() == nil && inScriptRun(sent.stack) {
+				o.views[i].fallsBack |= 1 << j
+			}
 		}
 	}
 }

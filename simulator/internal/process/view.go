@@ -58,7 +58,13 @@ type View struct {
 	openers  []byte   // by session
 	Unsent   []Unsent // since the last view
 	answered int      // requests, in a poll
+	// fallsBack has a bit for each request that Script.Run has sent, if its context has not ended.
+	fallsBack uint64
 }
+
+// FallsBack tells whether go-redis would answer NOSCRIPT to a request by sending
+// the script's text, so that the lock cannot tell if Redis knew it.
+func (v *View) FallsBack(request int) bool { return v.fallsBack&(1<<request) != 0 }
 
 // Opener returns the caller that opened a session.
 func (v *View) Opener(session int) int { return int(v.openers[session]) }

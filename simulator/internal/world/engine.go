@@ -20,11 +20,19 @@ type Engine struct {
 	answers map[question]*answer
 	unions  map[[store.ServerLimit]*store.State][]store.Key
 	results map[errand]*Result
+	inFull  map[*process.Request]*process.Request // the EVAL for an EVALSHA
 
 	// Of the move that is being made:
 	events   []observe.Event
 	outcome  int
 	Outcomes int // how many ways it had to end
+}
+
+// NewEngine returns an Engine that remembers nothing yet.
+func NewEngine(runner *process.Runner, redis *store.Redis) Engine {
+	e := Engine{Runner: runner, Redis: redis}
+	e.ForgetRedis()
+	return e
 }
 
 // Bytes estimates the memory that the Engine takes.
@@ -38,7 +46,8 @@ func (e *Engine) RedisBytes() int {
 // ForgetRedis drops the remembered states and answers of Redis.
 func (e *Engine) ForgetRedis() {
 	e.Redis.Forget()
-	e.answers, e.results, e.unions = nil, nil, nil
+	e.answers, e.results, e.unions = map[question]*answer{}, map[errand]*Result{}, map[[store.ServerLimit]*store.State][]store.Key{}
+	e.inFull = map[*process.Request]*process.Request{}
 }
 
 func (e *Engine) begin(outcome uint16) {
@@ -122,9 +131,6 @@ func (w *World) ask(i int, request *process.Request) (*answer, error) {
 	if a.known = names.known; result.ReadClock {
 		q = timed
 	}
-	if w.answers == nil {
-		w.answers = map[question]*answer{}
-	}
 	w.answers[q] = a
 	return a, nil
 }
@@ -149,9 +155,6 @@ func (w *World) Keys() []store.Key {
 		all[i], keys[i] = s.data, s.data.Keys
 	}
 	if _, ok := w.unions[all]; !ok {
-		if w.unions == nil {
-			w.unions = map[[store.ServerLimit]*store.State][]store.Key{}
-		}
 		w.unions[all] = store.Union(keys[:]...)
 	}
 	return w.unions[all]

@@ -59,7 +59,7 @@ func (w *World) crash(i int) {
 // cancel strikes with the worker's commands already on their way, scripts too.
 func (w *World) cancel(i int) error {
 	for n := 0; n < len(w.Steps(i, nil)); n++ {
-		if _, err := w.skipNoScript(i, w.Steps(i, nil)[n]); err != nil {
+		if _, err := w.skipNoScript(i, w.Steps(i, nil)[n], Cancel); err != nil {
 			return err
 		}
 	}

@@ -28,7 +28,7 @@ func (w *World) send(i int, step Step, how Kind) error {
 	case w.replica.cutOff && step.Request.Pinned && waitsForEver(step.Request.Commands[0]): // only the end of its connection ends it
 		return fail(observe.Disconnected, process.Break)
 	}
-	step, err := w.skipNoScript(i, step)
+	step, err := w.skipNoScript(i, step, how)
 	if err != nil {
 		return err
 	}
@@ -96,7 +96,7 @@ func (w *World) disconnect(server int, client store.Client) {
 
 // skipNoScript lets go-redis learn that Redis lacks a script and send its text,
 // and returns that request in place of step. So a script is one step, known or not.
-func (w *World) skipNoScript(i int, step Step) (Step, error) {
+func (w *World) skipNoScript(i int, step Step, how Kind) (Step, error) {
 	if step.Kind != Command || step.Request.Commands[0][0] != "EVALSHA" || w.Down(step.Request.Server) {
 		return step, nil
 	}
@@ -104,15 +104,26 @@ func (w *World) skipNoScript(i int, step Step) (Step, error) {
 	if err != nil || a.reply != store.NoScript {
 		return step, err
 	}
+	// If nothing comes between the two requests, the reply to the text can answer the hash.
+	// Then a process has the same history whether or not Redis knew the script.
+	unnoticed := how == TakeStep && w.StateOf(i).FallsBack(step.index)
+	if inFull := w.inFull[step.Request]; unnoticed && inFull != nil {
+		return Step{Request: inFull, index: step.index}, nil
+	}
 	next, err := w.next(w.StateOf(i), a.input(step.index))
 	if err != nil {
 		return step, err
 	}
 	for index, request := range next.Requests {
-		if request.Caller == step.Request.Caller && request.Server == step.Request.Server && request.Source == step.Request.Source && request.Commands[0][0] == "EVAL" {
-			w.become(w.ProcessOf[i], next)
-			return Step{Request: request, index: index}, nil
+		if request.Caller != step.Request.Caller || request.Server != step.Request.Server || request.Source != step.Request.Source || request.Commands[0][0] != "EVAL" {
+			continue
 		}
+		if unnoticed && request.Session == step.Request.Session && slices.Equal(request.Commands[0][2:], step.Request.Commands[0][2:]) {
+			w.inFull[step.Request] = request
+			return Step{Request: request, index: step.index}, nil
+		}
+		w.become(w.ProcessOf[i], next)
+		return Step{Request: request, index: index}, nil
 	}
 	return step, nil
 }

@@ -90,9 +90,6 @@ func (e *Engine) Perform(task int, data *store.State, now time.Duration) (*Resul
 	}
 	result, err := e.perform(task, data, now)
 	if err == nil {
-		if e.results == nil {
-			e.results = map[errand]*Result{}
-		}
 		e.results[errand{task, data, now}] = result
 	}
 	return result, err
