@@ -28,7 +28,7 @@ type call struct {
 	server   int
 	caller   int
 	lineage  lineage
-	stack    []uintptr
+	origin
 	// leftGate is closed once the call has returned or is delayed.
 	leftGate chan struct{}
 }
@@ -53,7 +53,7 @@ func (in calls) ProcessHook(next redis.ProcessHook) redis.ProcessHook {
 		if cmd.Name() == "hello" { // part of another call
 			return next(ctx, cmd)
 		}
-		c := &call{ctx: ctx, cmds: []redis.Cmder{cmd}}
+		c := &call{ctx: ctx, origin: currentOrigin(), cmds: []redis.Cmder{cmd}}
 		if strings.HasPrefix(cmd.Name(), "eval") {
 			c.script = cmd
 		}
@@ -63,7 +63,7 @@ func (in calls) ProcessHook(next redis.ProcessHook) redis.ProcessHook {
 
 func (in calls) ProcessPipelineHook(next redis.ProcessPipelineHook) redis.ProcessPipelineHook {
 	return func(ctx context.Context, cmds []redis.Cmder) error {
-		return in.track(&call{ctx: ctx, cmds: cmds}, func() error { return next(ctx, cmds) })
+		return in.track(&call{ctx: ctx, origin: currentOrigin(), cmds: cmds}, func() error { return next(ctx, cmds) })
 	}
 }
 
@@ -101,7 +101,7 @@ func (in calls) noteIfUnsent(c *call, err error) {
 	if c.sent || in.polling != nil || len(in.unsent) == enoughToShow {
 		return
 	}
-	unsent := Unsent{Request{Caller: c.caller, Server: in.server, Source: sourceOf(c.stack)}, err.Error()}
+	unsent := Unsent{Request{Caller: c.caller, Server: in.server, Source: c.source}, err.Error()}
 	for _, cmd := range c.cmds {
 		command := []string{strings.ToUpper(cmd.Name())}
 		for _, arg := range cmd.Args()[1:] {
@@ -116,10 +116,10 @@ func (in calls) noteIfUnsent(c *call, err error) {
 func (in calls) begin(c *call) (replaced *call, err error) {
 	in.mu.Lock()
 	defer in.mu.Unlock()
-	c.caller, c.server, c.stack, c.leftGate = in.currentCaller(), in.server, currentStack(), make(chan struct{})
+	c.caller, c.server, c.leftGate = in.currentCaller(), in.server, make(chan struct{})
 	c.lineage = startLineage()
 	if in.calls = append(in.calls, c); len(in.calls) > maxCalls {
-		in.failure = fmt.Errorf("the lock has more than %d calls of its client under way at once, the last from %v", maxCalls, sourceOf(c.stack))
+		in.failure = fmt.Errorf("the lock has more than %d calls of its client under way at once, the last from %v", maxCalls, c.source)
 		signal(in.changed)
 		return nil, in.failure
 	}

@@ -45,7 +45,7 @@ type sent struct {
 	pinned      bool
 	at          time.Time
 	commands    [][]string
-	stack       []uintptr
+	origin
 }
 
 var helloReply = "%2\r\n" + resp.Bulk("proto") + resp.Int(3) + resp.Bulk("version") + resp.Bulk("7.0.0")
@@ -103,9 +103,9 @@ func (c *conn) send(commands [][]string) {
 	s := &sent{conn: c, call: c.instance.currentCall(), caller: c.instance.currentCaller(), at: time.Now(), commands: commands}
 	if s.call != nil {
 		s.call.sent = true
-		s.stack, s.cancellable = s.call.stack, s.call.ctx.Done() != nil && len(c.queue) == 0 // a pipeline leaves as one
+		s.origin, s.cancellable = s.call.origin, s.call.ctx.Done() != nil && len(c.queue) == 0 // a pipeline leaves as one
 	} else {
-		s.stack = currentStack()
+		s.origin = currentOrigin()
 	}
 	// Between two calls, any other goroutine could have taken the connection from the pool.
 	s.pinned = commands[0][0] == "WAIT" && (len(c.queue) > 0 || s.call == nil || !s.call.usedPool())

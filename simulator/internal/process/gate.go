@@ -36,7 +36,7 @@ func (in *instance) view(compareArguments func(a, b string) int) (view View, wai
 	})
 	for _, s := range waiting {
 		view.Requests = append(view.Requests, &Request{
-			Caller: s.caller, Server: s.conn.server, Session: in.sessionFor(s.conn), Commands: s.commands, Cancellable: s.cancellable, Pinned: s.pinned,
+			Caller: s.caller, Server: s.conn.server, Session: in.sessionFor(s.conn), Commands: s.commands, Source: s.source, Cancellable: s.cancellable, Pinned: s.pinned,
 		})
 	}
 	return view, waiting, in.failure

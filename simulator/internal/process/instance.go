@@ -111,7 +111,7 @@ func (in *instance) recoverFailure() {
 	if cause == nil {
 		return
 	}
-	source := sourceOf(currentStack())
+	source := currentOrigin().source
 	in.update(func() {
 		if !in.workPanicked { // a lock may pass the work's panic on in any form
 			in.failure = fmt.Errorf("the lock panicked at %v: %v", source, cause)

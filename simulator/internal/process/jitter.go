@@ -142,7 +142,7 @@ func (n *Numbers) settle(request *sent, a, b []string, tokens *token.Twins) (_, 
 		if len(n.sites) == 0 && a[i] == b[i] {
 			continue
 		}
-		at := site{sourceOf(request.stack), strings.TrimSuffix(a[0], "SHA"), i}
+		at := site{request.source, strings.TrimSuffix(a[0], "SHA"), i}
 		if n.sites[at] == nil && a[i] == b[i] {
 			continue
 		}

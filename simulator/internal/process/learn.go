@@ -167,11 +167,7 @@ func (r *Runner) run(config *Config, from *State, input Input) (t *twins, result
 		return nil, nil, err
 	}
 	var done outcome
-	err = r.do(t, func() {
-		done = t.step(from, input)
-		t.findSources(&done)
-	})
-	if err != nil {
+	if err = r.do(t, func() { done = t.step(from, input) }); err != nil {
 		return nil, nil, err
 	}
 	if done.failure != nil {
@@ -197,7 +193,6 @@ func (r *Runner) retrace(config *Config, to *State) (*twins, error) {
 		err := r.do(t, func() {
 			for _, s := range path {
 				if result = t.step(s.parent, s.input); result.signature != s.signature {
-					t.findSources(&result)
 					strayed = s
 					return
 				}

@@ -1,12 +1,13 @@
 package process
 
 import (
+	"cmp"
 	"errors"
 	"slices"
 	"time"
 )
 
-const maxParked = 384
+const maxParked = 1024
 
 func (r *Runner) startTwins(config *Config) *twins {
 	if len(r.bubbles) == cap(r.bubbles) {
@@ -20,13 +21,9 @@ func (r *Runner) startTwins(config *Config) *twins {
 // park keeps the twins that reached a state, so that its first successor needs
 // one step and not a run from the start.
 func (r *Runner) park(s *State, there []*twins) {
-	if s.input.Kind == wake && s.finished() {
-		stopAll(there)
-		return
-	}
 	room := maxParked
 	if r.SampleRaces || r.sawMutex { // more twins for each state, or a look at every goroutine now and then
-		room /= 2 * runsToSeeRace
+		room = 32
 	}
 	s.parked = there
 	r.parked = append(r.parked, s)
@@ -34,12 +31,13 @@ func (r *Runner) park(s *State, there []*twins) {
 		return
 	}
 	r.parked = slices.DeleteFunc(r.parked, func(s *State) bool { return len(s.parked) == 0 })
+	// A process that has finished seldom gets another input.
+	slices.SortStableFunc(r.parked, func(a, b *State) int { return cmp.Compare(bit(b.finished()), bit(a.finished())) })
 	r.evict(max(0, len(r.parked)-room))
 }
 
-// finished tells whether a process has nothing under way, so that it seldom gets another input.
 func (v *View) finished() bool {
-	return len(v.Requests) == 0 && v.Sessions == 0 && !slices.ContainsFunc(v.Callers, func(c Caller) bool { return !c.done() })
+	return len(v.Requests) == 0 && !slices.ContainsFunc(v.Callers, func(c Caller) bool { return !c.done() })
 }
 
 func (r *Runner) evict(oldest int) {

@@ -53,7 +53,7 @@ func (r *Real) View() RealView {
 		}
 	}
 	for i, request := range seen.Requests {
-		request.Session, request.Source = r.number(waiting[i].conn), sourceOf(waiting[i].stack)
+		request.Session, request.Source = r.number(waiting[i].conn), waiting[i].source
 		view.Requests = append(view.Requests, *request)
 	}
 	return view

@@ -2,7 +2,6 @@ package process
 
 import (
 	"context"
-	"iter"
 	"reflect"
 	"runtime"
 	"runtime/pprof"
@@ -14,61 +13,50 @@ import (
 	"example.com/locklab/simulator/trace"
 )
 
-const (
-	thisPackage = "example.com/locklab/simulator/internal/process."
-	goRedis     = "github.com/redis/go-redis/v9."
-)
+const thisPackage = "example.com/locklab/simulator/internal/process."
 
-func currentStack() []uintptr {
-	var stack [48]uintptr
-	return slices.Clone(stack[:runtime.Callers(2, stack[:])])
+// origin is where in the lock a call comes from.
+type origin struct {
+	source trace.Source
+	// scriptRun is set if the lock called go-redis's Script.Run, with none of its own code after that.
+	scriptRun bool
 }
 
-// frames remembers what each program counter stands for, since decoding one is slow.
-var frames sync.Map
-
-// framesOf lists the calls of a stack, innermost first.
-func framesOf(stack []uintptr) iter.Seq[*runtime.Frame] {
-	return func(yield func(*runtime.Frame) bool) {
-		for _, pc := range stack { // a call that was inlined has its own
-			frame, known := frames.Load(pc)
-			if !known {
-				decoded, _ := runtime.CallersFrames([]uintptr{pc}).Next()
-				frame, _ = frames.LoadOrStore(pc, &decoded)
-			}
-			if !yield(frame.(*runtime.Frame)) {
-				return
+// currentOrigin finds the innermost line of the stack that belongs to the lock.
+func currentOrigin() (o origin) {
+	var stack [9]uintptr // unwinding is slow, and the lock is seldom further away
+	for skip := 2; ; skip += len(stack) {
+		n := runtime.Callers(skip, stack[:])
+		for _, pc := range stack[:n] {
+			at := originAt(pc)
+			if o.source, o.scriptRun = at.source, o.scriptRun || at.scriptRun; o.source.File != "" {
+				return o
 			}
 		}
+		if n < len(stack) {
+			return o
+		}
 	}
 }
 
-var plumbing = []string{
-	thisPackage, "github.com/redis/go-redis/", "github.com/go-redis/redis/", "github.com/gomodule/redigo/", "github.com/redis/rueidis.",
-	"bufio.", "runtime.", "sync.", "time.", "context.",
-}
+var origins sync.Map // by program counter
 
-// sourceOf returns the innermost line of a stack that belongs to the lock.
-func sourceOf(stack []uintptr) trace.Source {
-	for frame := range framesOf(stack) {
-		if !slices.ContainsFunc(plumbing, func(prefix string) bool { return strings.HasPrefix(frame.Function, prefix) }) {
-			return sourceAt(*frame)
-		}
+// originAt has no source for a line that is not the lock's.
+func originAt(pc uintptr) (o origin) {
+	if known, ok := origins.Load(pc); ok {
+		return known.(origin)
 	}
-	return trace.Source{}
-}
-
-// inScriptRun tells whether go-redis's Script.Run made a call with no code of the lock in between.
-func inScriptRun(stack []uintptr) bool {
-	for frame := range framesOf(stack) {
-		if !strings.HasPrefix(frame.Function, thisPackage) && !strings.HasPrefix(frame.Function, goRedis) {
-			break
-		}
-		if frame.Function == goRedis+"(*Script).Run" {
-			return true
-		}
+	plumbing := []string{
+		thisPackage, "github.com/redis/go-redis/", "github.com/go-redis/redis/", "github.com/gomodule/redigo/", "github.com/redis/rueidis.",
+		"bufio.", "runtime.", "sync.", "time.", "context.",
 	}
-	return false
+	frame, _ := runtime.CallersFrames([]uintptr{pc}).Next() // a call that was inlined has its own counter
+	if !slices.ContainsFunc(plumbing, func(prefix string) bool { return strings.HasPrefix(frame.Function, prefix) }) {
+		o.source = sourceAt(frame)
+	}
+	o.scriptRun = frame.Function == "github.com/redis/go-redis/v9.(*Script).Run"
+	origins.Store(pc, o)
+	return o
 }
 
 // SourceOf returns the line at which a task begins.
@@ -85,7 +73,8 @@ func sourceAt(frame runtime.Frame) trace.Source {
 
 // onCallersGoroutine tells whether a panic here would reach the caller of the lock.
 func onCallersGoroutine() bool {
-	return slices.ContainsFunc(currentStack(), func(pc uintptr) bool {
+	var stack [48]uintptr
+	return slices.ContainsFunc(stack[:runtime.Callers(2, stack[:])], func(pc uintptr) bool {
 		return runtime.FuncForPC(pc-1).Name() == thisPackage+"(*instance).call"
 	})
 }

@@ -169,6 +169,7 @@ func (t *twins) observe() (o outcome) {
 		request.GuessedTTL = t.waiting[0][i].guessedTTL
 	}
 	t.sortRequests(view.Requests)
+	t.noteFallbacks(view)
 	for n := range view.Callers {
 		view.Callers[n].Err = t.tokens.Hide(view.Callers[n].Err, 0)
 	}
@@ -207,14 +208,11 @@ func (t *twins) sortRequests(requests []*Request) {
 	}
 }
 
-// findSources is slow, so a run that only retraces known steps goes without.
-func (t *twins) findSources(o *outcome) {
-	for i, view := range o.views {
-		for j, request := range view.Requests {
-			sent := t.waiting[i][j]
-			if request.Source = sourceOf(sent.stack); request.Commands[0][0] == "EVALSHA" && sent.call != nil && sent.call.ctx.Err() == nil && inScriptRun(sent.stack) {
-				o.views[i].fallsBack |= 1 << j
-			}
+// noteFallbacks fills in View.fallsBack.
+func (t *twins) noteFallbacks(view *View) {
+	for i, s := range t.waiting[0] {
+		if s.scriptRun && s.commands[0][0] == "EVALSHA" && s.call != nil && s.call.ctx.Err() == nil {
+			view.fallsBack |= 1 << i
 		}
 	}
 }
@@ -231,10 +229,10 @@ func (t *twins) merge(a, b *sent) ([][]string, error) {
 		for j, arg := range command {
 			if len(t.bubbles) > 1 && arg != other[j] && isDeadline(arg, a.at) {
 				return nil, fmt.Errorf("the code sleeps for random times, and then sends the time of its clock at %v. "+
-					"No two runs can agree on that: read TIME in a script, or turn the jitter off in the test", sourceOf(a.stack))
+					"No two runs can agree on that: read TIME in a script, or turn the jitter off in the test", a.source)
 			}
 			if t.code.NewLock == nil && arg != other[j] && isNumber(arg) && len(arg) < digitsOfAToken {
-				return nil, RandomNumberAt(sourceOf(a.stack))
+				return nil, RandomNumberAt(a.source)
 			}
 			merged[i][j] = t.tokens.Merge(arg, other[j], a.caller+1)
 		}
