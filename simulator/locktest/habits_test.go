@@ -209,7 +209,7 @@ func TestHabits(t *testing.T) {
 		"stage 7 warns":       {stage7_fencing.New, options{warns}, "", ""},
 		"stage 8 warns":       {stage8_queue.New, options{warns}, "", "Also with 3 workers"},
 		"recreates its key": {renewing(aThird, func(c call) bool { return renewUnlessGone(c) || c.acquire() }),
-			options{warns, locktest.Faults(simulator.Expire)}, simulator.Invariant, "took it again without warning"},
+			options{warns, locktest.Faults(simulator.Expire)}, simulator.Invariant, "acquired it again without warning"},
 		"warns late":                 {renewing(aThird, renewUnlessGone), options{warns, locktest.Faults(simulator.Slow, simulator.Delay)}, simulator.Invariant, "had not been told"},
 		"warns when its key is gone": {renewing(aThird, renewUnlessGone), options{warns, locktest.Faults(simulator.Slow, simulator.Expire, simulator.Pause)}, "", ""},
 	} {

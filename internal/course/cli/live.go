@@ -32,6 +32,9 @@ func (a *app) replayLive(ctx context.Context, l course.Lock, schedule, address s
 	if err := course.NeedLocks("--redis", l); err != nil {
 		return err
 	}
+	if _, err := l.Replay(ctx, schedule); err != nil { // to tell a step that does not fit with the lock's plain keys
+		return err
+	}
 	result, err := live.Replay(ctx, live.Lock{Name: l.Name, New: l.New}, schedule, address)
 	if err != nil {
 		return err

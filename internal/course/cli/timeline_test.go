@@ -79,11 +79,12 @@ func TestAStepThatDoesNotFitComesWithTheStepsSoFar(t *testing.T) {
 		"v1-2w-A-loseA":                  "A's next step is no command",
 		"v1-2w-A-B-slowA-t-B-t-B-t-B-t":  "B must end its work first",
 		"v1-1w-A-slowA-t-t":              "held up for as long as the simulator allows",
+		"v1-2w-A-slowA-t --redis auto":   "B must try",
 		"v1-2w-A-slowA-t --against mine": "B must try",
 	} {
 		code, stdout, stderr := invoke(t.Context(), strings.Fields("replay stage3 "+schedule)...)
 		require.Equal(t, 1, code, schedule)
-		assert.Contains(t, stdout, "starts work: reads stock 10", schedule)
+		assert.Contains(t, stdout, "SET lock 111 PX 300 NX → OK", schedule)
 		assert.Contains(t, strings.Join(strings.Fields(stderr), " "), reason, schedule)
 	}
 }
