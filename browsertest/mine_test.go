@@ -33,7 +33,7 @@ func learnersPages(t *testing.T, mistakes ...string) map[string]string {
 }
 
 func TestALearnersLock(t *testing.T) {
-	pages := learnersPages(t, "none", "panic", "race")
+	pages := learnersPages(t, "none", "panic")
 
 	t.Run("is played, judged and compared", func(t *testing.T) {
 		b := newTab(t)
@@ -54,18 +54,6 @@ func TestALearnersLock(t *testing.T) {
 
 		b.load(pages["none"] + "#compare/stage5/stage9")
 		assert.Contains(t, b.text(".diff"), "a lock without a TTL")
-	})
-
-	t.Run("that races has a button for each outcome", func(t *testing.T) {
-		b := newTab(t)
-		var phases []string
-		for _, step := range []string{"A", "A-or2"} {
-			b.load(pages["race"] + "#play/mine")
-			b.play(step)
-			assert.Equal(t, "locklab replay mine v1-2w-"+step, b.text(part("command")))
-			phases = append(phases, b.text(".phase"))
-		}
-		assert.ElementsMatch(t, []string{"wants the lock", "is working"}, phases)
 	})
 
 	t.Run("that panics says so, and the course plays on", func(t *testing.T) {

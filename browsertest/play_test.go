@@ -25,8 +25,8 @@ func (b tab) requireSameReplay() []string {
 	return onPage
 }
 
-// paste gives a text to Open.
-func (b tab) paste(text string) {
+// openPasted gives a text to Open.
+func (b tab) openPasted(text string) {
 	b.t.Helper()
 	eval[string](b, fmt.Sprintf(`%s.value = %q`, shown(part("pasted")), text))
 	b.click(part("open") + " button")
@@ -40,7 +40,7 @@ func (b tab) run() string {
 
 func (b tab) ringed() []string {
 	b.t.Helper()
-	return eval[[]string](b, `[...document.querySelectorAll(".suggested")].filter(e => e.checkVisibility()).map(e => e.dataset.step)`)
+	return each[string](b, ".suggested", "e => e.dataset.step")
 }
 
 func TestWinUndoShareAndReplay(t *testing.T) {
@@ -66,7 +66,7 @@ func TestWinUndoShareAndReplay(t *testing.T) {
 	assert.NotContains(t, b.requireSameReplay(), "foreign-unlock")
 
 	b.load(page.URL)
-	b.paste(link)
+	b.openPasted(link)
 	assert.Equal(t, timeline, b.text(part("timeline")))
 	assert.Contains(t, b.text(part("status")), "You broke it")
 
@@ -163,7 +163,7 @@ func TestPastedRunsOpen(t *testing.T) {
 		"try this one: v1 - 2w - A - slowA",
 	} {
 		b.click(`[data-stage="stage3"]`)
-		b.paste(text)
+		b.openPasted(text)
 		assert.Equal(t, "stage3 v1-2w-A-slowA", b.run(), text)
 	}
 	for _, text := range []string{
@@ -173,14 +173,14 @@ func TestPastedRunsOpen(t *testing.T) {
 		"<file:///C:/Users/somebody/lab.html#play/stage3/foreign-unlock/v1-2w-A-\u200bslowA>",
 	} {
 		b.click(`[data-stage="stage1"]`)
-		b.paste(text)
+		b.openPasted(text)
 		assert.Equal(t, "stage3 v1-2w-A-slowA", b.run(), text)
 	}
 	for text, message := range map[string]string{
 		"hello":                        "no link and no schedule",
 		"locklab replay delex v1-2w-A": "no stage named “delex”",
 	} {
-		b.paste(text)
+		b.openPasted(text)
 		assert.Contains(t, b.text(part("share-status")), message)
 		assert.Equal(t, "stage3 v1-2w-A-slowA", b.run(), "a refusal keeps the game")
 	}
@@ -197,13 +197,14 @@ func TestOpenReadsACommandAsTheCommandDoes(t *testing.T) {
 		"replay beyond/stage6_watchdog/lock.go v1-2w-A --ascii",
 		"ｒｅｐｌａｙ ｓｔａｇｅ４ ｖ１－２ｗ－Ａ－Ｂ",
 		"replay stage4 v1、2w、A、B",
+		"replay ——ascii stage4 v1-2w-A。",
 	} {
 		want, err := locklab[struct{ Lock, Schedule string }](strings.Fields(line)...)
 		if !assert.NoError(t, err) {
 			continue
 		}
 		b.click(`[data-stage="stage1"]`)
-		b.paste("locklab " + line)
+		b.openPasted("locklab " + line)
 		assert.Equal(t, want.Lock+" "+want.Schedule, b.run(), line)
 	}
 }
@@ -219,7 +220,7 @@ func TestAGameComesBack(t *testing.T) {
 	for name, replace := range map[string]func(){
 		"Solution":       func() { b.click(part("solution")) },
 		"Solution twice": func() { b.click(part("solution")); b.click(part("solution")) },
-		"Open":           func() { b.paste("locklab replay stage4 v1-2w-B-B") },
+		"Open":           func() { b.openPasted("locklab replay stage4 v1-2w-B-B") },
 	} {
 		for way, comeBack := range map[string]func(){"Undo": func() { b.click(part("undo")) }, "Back": b.back} {
 			b.load(page.URL + "#play/stage3")
@@ -279,6 +280,10 @@ func TestARefusalNamesAndRingsTheMoveThatIsDue(t *testing.T) {
 func TestTheStatusTellsAWholeFastForward(t *testing.T) {
 	b := open(t, "#play/stage2/v1-2w-A-A-crashA-B-run")
 	assert.Regexp(t, `(?s)^300ms pass.*the TTL runs out.*SETNX.*PEXPIRE.*starts work`, b.text(part("status")))
+
+	b.load(page.URL + "#story/stage1/crash")
+	b.click(part("end"))
+	assert.Contains(t, b.text(part("timeline")), "B repeats SETNX")
 }
 
 // inView tells whether all of an element is on the screen.
@@ -330,24 +335,38 @@ func TestAProjectorShowsTheWholeGame(t *testing.T) {
 		}
 		if size == "large" {
 			for _, selector := range []string{".next", ".row > code", ".status code"} {
-				assert.GreaterOrEqual(t, eval[float64](b, "parseFloat(getComputedStyle("+shown(selector)+").fontSize)"), 18.0, selector)
+				assert.GreaterOrEqual(t, b.fontSize(selector), 18.0, selector)
 			}
 		}
 		b.click("#large")
 	}
 }
 
-func TestKeysAndValuesStayText(t *testing.T) {
-	b := newTab(t)
+// openAltered is open for a copy of the page with some text replaced, in pairs of old and new.
+func openAltered(t *testing.T, address string, pairs ...string) tab {
+	t.Helper()
+	b, name := newTab(t), t.Name()+".html"
 	html, err := os.ReadFile(page.File)
 	require.NoError(t, err)
+	require.NoError(t, os.WriteFile(filepath.Join(folder, name), []byte(strings.NewReplacer(pairs...).Replace(string(html))), 0o600))
+	b.load(strings.TrimSuffix(page.URL, "lab.html") + name + address)
+	return b
+}
+
+// A real race shows only by chance, so another move takes the word of a second outcome.
+func TestEachOutcomeOfARaceHasAButton(t *testing.T) {
+	b := openAltered(t, "#play/stage1", `"step":"crashA"`, `"step":"A-or2"`)
+	b.play("A-or2")
+	assert.Equal(t, "stage1 v1-2w-A-or2", b.run())
+	b.openPasted("v1 2w A A or2")
+	assert.Equal(t, "stage1 v1-2w-A-A-or2", b.run())
+}
+
+func TestKeysAndValuesStayText(t *testing.T) {
 	// Stage 3's token, wherever the data has it, becomes markup.
 	const hostile, asJSON = `<img src=x onerror=alert(1)>`, `\u003cimg src=x onerror=alert(1)\u003e`
-	changed := strings.NewReplacer(`"value":"111"`, `"value":"`+asJSON+`"`, `"name":"lock"`, `"name":"`+asJSON+`"`,
-		"SET lock 111 PX", asJSON, `"reply":"OK"`, `"reply":"`+asJSON+`"`).Replace(string(html))
-	require.NoError(t, os.WriteFile(filepath.Join(folder, "hostile.html"), []byte(changed), 0o600))
-
-	b.load(strings.TrimSuffix(page.URL, "lab.html") + "hostile.html#play/stage3/v1-2w-A")
+	b := openAltered(t, "#play/stage3/v1-2w-A", `"value":"111"`, `"value":"`+asJSON+`"`, `"name":"lock"`, `"name":"`+asJSON+`"`,
+		"SET lock 111 PX", asJSON, `"reply":"OK"`, `"reply":"`+asJSON+`"`)
 	for _, selector := range []string{part("lock"), part("timeline"), part("status"), `[data-step="B"] .next`} {
 		assert.Contains(t, b.text(selector), hostile, selector)
 	}

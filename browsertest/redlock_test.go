@@ -50,7 +50,7 @@ func TestASplitVoteReplays(t *testing.T) {
 
 	link := b.text(part("link"))
 	b.load(page.URL)
-	b.paste(link)
+	b.openPasted(link)
 	assert.Equal(t, command, b.text(part("command")))
 }
 

@@ -3,10 +3,8 @@ package site
 import (
 	"encoding/json"
 	"slices"
-	"time"
 
 	"example.com/locklab/simulator"
-	"example.com/locklab/simulator/render"
 )
 
 // game is a stage's playground: the simulator's graph, and what to look for in it.
@@ -80,7 +78,7 @@ func (d *data) game(graph simulator.Graph, l level) game {
 	for i, from := range graph.Nodes {
 		n := node{Scene: d.scene(from)}
 		for _, e := range from.Edges {
-			m := move{e.Step, nil, e.Worker, e.Fault, e.Due, labelOf(e), d.events(from.At, foldWait(e.Step, from.At, e.Events))}
+			m := move{e.Step, nil, e.Worker, e.Fault, e.Due, labelOf(e), d.events(from.At, foldWaits(from.At, e.Events))}
 			if l.steady != nil && e.Step == tick {
 				m.Sleeps = sleepsAt(graph, from)
 			}
@@ -93,22 +91,6 @@ func (d *data) game(graph simulator.Graph, l level) game {
 		g.Challenges = append(g.Challenges, c)
 	}
 	return g
-}
-
-// foldWait tells a fast-forward in a line or two. An edge knows nothing of the steps before
-// it, but the workers were asleep: what they send while time still passes, they have sent before.
-func foldWait(step string, began time.Duration, events []simulator.Event) []simulator.Event {
-	if step != playOn {
-		return events
-	}
-	// Fold measures a wait from the event before it.
-	events = slices.Concat([]simulator.Event{{Step: events[0].Step, At: began}}, events)
-	waiting := false
-	for i, e := range slices.Backward(events) {
-		waiting = waiting || e.Kind == simulator.EventTime
-		events[i].Repeat = waiting && e.Kind == simulator.EventCommand && e.Findings == nil
-	}
-	return render.Fold(events, 0)[1:]
 }
 
 func (d *data) scene(n simulator.Node) int {

@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 	"testing"
-	"time"
 
 	"example.com/locklab/internal/course"
 	"example.com/locklab/simulator"
@@ -32,7 +31,7 @@ func TestRandomWalksReplayTheSame(t *testing.T) {
 		random := rand.New(rand.NewPCG(1, uint64(s.Number)))
 		for range 15 {
 			schedule, at := s.Game.Start, 0
-			var moves []move
+			var events []event
 			for edges := s.Game.Nodes[at].Edges; len(edges) > 0; edges = s.Game.Nodes[at].Edges {
 				edge := edges[random.IntN(len(edges))]
 				m := d.Moves.rows[edge.Move]
@@ -40,26 +39,16 @@ func TestRandomWalksReplayTheSame(t *testing.T) {
 					continue // or most walks would spend their faults at once
 				}
 				schedule, at = strings.Join(slices.Concat([]string{schedule}, m.Sleeps, []string{m.Step}), "-"), at+edge.Hop
-				moves = append(moves, m)
-				require.Equal(t, d.Events.rows[m.Events[len(m.Events)-1]].Keys, d.Scenes.rows[s.Game.Nodes[at].Scene].Keys, schedule)
+				for _, index := range m.Events {
+					events = append(events, d.Events.rows[index])
+				}
+				require.Equal(t, events[len(events)-1].Keys, d.Scenes.rows[s.Game.Nodes[at].Scene].Keys, schedule)
 			}
 
 			trace, err := simulator.Replay(t.Context(), newLock, schedule)
 			require.NoError(t, err, schedule)
-			var events []event
-			var replayed []simulator.Event
-			var step int
-			var now time.Duration
-			for _, m := range moves {
-				for _, index := range m.Events {
-					events = append(events, d.Events.rows[index])
-				}
-				step += len(m.Sleeps) + 1
-				ofStep := slices.DeleteFunc(slices.Clone(trace.Events), func(e simulator.Event) bool { return e.Step != step })
-				replayed, now = append(replayed, foldWait(m.Step, now, ofStep)...), ofStep[len(ofStep)-1].At
-			}
 			var want, got []string
-			for _, e := range replayed {
+			for _, e := range foldWaits(0, trace.Events) {
 				keys := []key{}
 				for _, k := range e.Keys {
 					keys = append(keys, key{k.Server, k.Name, k.Value, k.TTL.Milliseconds(), k.Lock, k.Owner})

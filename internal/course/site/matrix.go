@@ -45,6 +45,7 @@ func (d *data) cells(stage string, row []simulator.Report) []cell {
 		d.bounds = append(d.bounds, report.Bounds)
 		c := cell{fault, fault.Meaning(), report.Bounds.String(), report.Notes, report.States, []failure{}, len(report.Unstruck) > 0}
 		for _, v := range report.Violations {
+			v.Trace.Events = foldWaits(0, v.Trace.Events)
 			c.Failures = append(c.Failures, failure{v.Property, d.trace(stage, v.Trace)})
 		}
 		cells = append(cells, c)

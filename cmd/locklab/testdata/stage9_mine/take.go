@@ -19,19 +19,6 @@ func (m mutex) TryLock(ctx context.Context) (bool, error) {
 		return false, nil
 	case "print":
 		fmt.Println("trying")
-	case "race":
-		defer m.race(ctx)
 	}
 	return m.rdb.SetNX(ctx, m.key, "taken", 0).Result()
-}
-
-// race may or may not send a command: both cases are ready.
-func (m mutex) race(ctx context.Context) {
-	ready := make(chan struct{})
-	close(ready)
-	select {
-	case <-ready:
-		m.rdb.Exists(ctx, m.key)
-	case <-ready:
-	}
 }

@@ -22,7 +22,7 @@ for (const button of findAll("[data-copy]")) {
 // addressOf reads a link, a replay command or a bare schedule. A link to another
 // person's copy of the page works too, since only the part after # matters.
 function addressOf(pasted) {
-  const text = pasted.normalize("NFKC").replace(/\p{Cf}|\\(?=\s)/gu, "");
+  const text = pasted.normalize("NFKC").replaceAll("——", "--").replace(/\p{Cf}|\\(?=\s)/gu, "");
   const [, link] = text.match(/#(\p{L}+(?:\/.*|$))/su) ?? [];
   if (link) return link.replace(/\s/g, "").split("/").map(decode);
 
