@@ -39,7 +39,7 @@ func TestALearnersFolder(t *testing.T) {
 			"explore ./stage9_mine/":                       `(?s)deadlock.*stage9_mine/take.go:\d+  return m.rdb.SetNX`,
 			"replay mine v1-2w-A-crashA-run":               `BREAKS HERE: deadlock`,
 			"replay mine v1-2w-A-crashA-run --redis auto":  `(?s)deadlock.*the same verdict`,
-			"replay stage1 v1-2w-A-crashA-run --against 9": `mine +deadlock`,
+			"replay stage1 v1-2w-A-crashA-run --against 9": `(?s)# mine .*┃ ✗ deadlock`,
 			"diff stage5 mine":                             `\+ // New returns a lock without a TTL`,
 			"stress mine --faults crash":                   `[1-9]\d* +deadlock`,
 			"matrix --faults crash":                        `(?s)stage8.*\nmine +your own lock +D\n`,

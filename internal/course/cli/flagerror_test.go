@@ -23,6 +23,7 @@ func TestAMistakeInAFlagIsToldInTheUsersTerms(t *testing.T) {
 		"replay 4 v1-2w --against":                "--against needs a value",
 		"explore 4 --worker 3":                    "explore has no flag --worker: choose from --workers, ",
 		"explore 4 -w 3":                          "explore has no flag -w: ",
+		"replay 4 v1-2w --against 5 --redis auto": "leave out either it or --redis",
 		"list ---json":                            "a flag is two dashes and a name",
 	} {
 		complaint := refusal(t, line)

@@ -43,7 +43,6 @@ With --redis it plays it for real: each worker is a process, and the verdict com
 	against := cmd.Flags().String("against", "", "also play the same story on this `lock`, and show where the runs diverge")
 	completeFlag(cmd, "against", a.completeLock)
 	address := addRedisFlag(cmd)
-	cmd.MarkFlagsMutuallyExclusive("against", "redis")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		l, err := a.find(args[0])
 		if err != nil {
@@ -51,6 +50,8 @@ With --redis it plays it for real: each worker is a process, and the verdict com
 		}
 		schedule := strings.Join(args[1:], " ")
 		switch {
+		case cmd.Flags().Changed("against") && cmd.Flags().Changed("redis"):
+			err = errors.New("--against runs only in the simulator: leave out either it or --redis")
 		case cmd.Flags().Changed("against"):
 			err = a.replayAgainst(cmd.Context(), l, *against, schedule)
 		case cmd.Flags().Changed("redis"):
