@@ -6,7 +6,9 @@ import (
 	"testing"
 
 	"example.com/locklab/internal/course"
+	"example.com/locklab/internal/course/cli"
 	"example.com/locklab/simulator"
+	"github.com/charmbracelet/x/ansi"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 )
@@ -48,4 +50,25 @@ func TestStage4sSlowWorkBreaksOnlyWithADelay(t *testing.T) {
 	require.Len(t, broken, 2)
 	assert.Empty(t, broken[0])
 	assert.Equal(t, []simulator.Property{simulator.ForeignUnlock}, broken[1])
+}
+
+func TestTheInstructorsCommandsFitAProjector(t *testing.T) {
+	t.Setenv("COLUMNS", "80")
+	plan, err := readText(filepath.Join(repository.root, "docs", "3-reference", "instructor.md"))
+	require.NoError(t, err)
+	_, plan, _ = strings.Cut(plan, "\n## The projector")
+	commands, _, err := commandsOf(plan)
+	require.NoError(t, err)
+	require.NotEmpty(t, commands)
+	for _, c := range commands {
+		if c.args[0] != "locklab" {
+			continue
+		}
+		var printed strings.Builder
+		require.Zero(t, cli.Run(t.Context(), c.args[1:], &printed, t.Output()), c.String())
+		assert.Less(t, strings.Count(printed.String(), "\n"), 30, "%s leaves no row for the prompt", c)
+		for line := range strings.Lines(printed.String()) {
+			assert.LessOrEqual(t, ansi.StringWidth(line), 80, "%s: %s", c, line)
+		}
+	}
 }
