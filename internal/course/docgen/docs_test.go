@@ -74,8 +74,12 @@ func TestLessonsHaveOneShapeAndShowTheirFailure(t *testing.T) {
 				assert.Contains(t, broken[stage.Name], stage.Property)
 			}
 			if stage.Next != "" {
-				assert.Contains(t, broken, stage.Next)
-				assert.NotContains(t, broken[stage.Next], stage.Property)
+				marker := regexp.MustCompile(`generate: against ` + stage.Name + ` (\S+) ` + stage.Next).FindStringSubmatch(page)
+				require.NotNil(t, marker, "the lesson must tell its story on the next stage")
+				both, err := ask[struct{ Against simulator.Trace }](t.Context(), repository, "replay", stage.Name, marker[1], "--against", stage.Next)
+				require.NoError(t, err)
+				assert.NotEmpty(t, both.Against.Events)
+				assert.NotContains(t, both.Against.Broken, stage.Property)
 			}
 		})
 	}
