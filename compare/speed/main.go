@@ -1,23 +1,21 @@
 //go:build unix
 
-// Speed times the locklab command beside SPIN, and prints the tables of
+// Speed times the locklab command beside SPIN and the first release, and prints the tables of
 // docs/3-reference/speed.md. From the top of the repository: go run -C compare ./speed
 package main
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"log"
 	"os"
-	"os/exec"
 	"os/signal"
 	"path/filepath"
 	"regexp"
 	"runtime"
-	"slices"
 	"strconv"
 	"strings"
-	"syscall"
 	"time"
 
 	"example.com/locklab/compare/internal/markdown"
@@ -28,8 +26,6 @@ import (
 	"github.com/go-redsync/redsync/v4"
 	"github.com/redis/go-redis/v9"
 )
-
-const raceWithSPIN = "explore stage5 --workers 4 --max-faults 2 --faults crash,slow,pause"
 
 // commands are timed at their usual size and at a much larger one.
 var commands = []string{
@@ -74,36 +70,61 @@ func run() error {
 		return err
 	}
 	fmt.Printf("%s, %s/%s, %d cores\n\n", runtime.Version(), runtime.GOOS, runtime.GOARCH, runtime.NumCPU())
-	if err := printSearch(ctx, dir); err != nil {
-		return err
-	}
-	if err := printCommands(ctx, dir); err != nil {
-		return err
+	for _, printTable := range []func(context.Context, string) error{printSPIN, printProgress, printCommands} {
+		if err := printTable(ctx, dir); err != nil {
+			return err
+		}
 	}
 	return printTests(ctx)
 }
 
-func printSearch(ctx context.Context, dir string) error {
-	bounds := simulator.Bounds{Workers: 4, MaxFaults: 2, Faults: []simulator.Fault{simulator.Crash, simulator.Slow, simulator.Pause}}
-	peer, err := median(func() error {
-		_, err := spin(ctx, dir, 5, 0, bounds)
-		return err
-	})
-	if err != nil {
-		return err
-	}
-	ours, megabytes, err := timeLocklab(ctx, dir, raceWithSPIN)
-	if err != nil {
-		return err
+func printSPIN(ctx context.Context, dir string) error {
+	table := markdown.Table("workers, faults", "SPIN with compiling", "we", "faster by", "its verifier alone", "we", "faster by")
+	for _, size := range [][2]int{{4, 2}, {5, 3}, {6, 3}} {
+		b := simulator.Bounds{Workers: size[0], MaxFaults: size[1], Faults: []simulator.Fault{simulator.Crash, simulator.Slow, simulator.Pause}}
+		optimised, err := os.MkdirTemp(dir, "spin")
+		if err = cmp.Or(err, compileVerifier(ctx, optimised, 5, 0, b, "-O2")); err != nil {
+			return err
+		}
+		took, err := medians(
+			timed(func() error { _, err := spin(ctx, dir, 5, 0, b); return err }),
+			func() (usage, error) { _, took, err := verify(ctx, optimised); return took, err },
+			locklab(ctx, dir, fmt.Sprintf("explore stage5 --workers %d --max-faults %d --faults crash,slow,pause", b.Workers, b.MaxFaults)),
+		)
+		if err != nil {
+			return err
+		}
+		whole, alone, ours := took[0].wall, took[1].processor, took[2]
+		table.Row(fmt.Sprintf("%d, %d", b.Workers, b.MaxFaults), short(whole), short(ours.wall), ratio(whole, ours.wall), short(alone), short(ours.processor), ratio(alone, ours.processor))
 	}
 	output, err := goInRoot(ctx, "test", "-run=^$", "-bench=Enumeration", "./simulator")
 	if err != nil {
 		return err
 	}
 	search, plain := benchmarkTime(output, "search"), benchmarkTime(output, "plain")
-	table := markdown.Table("stage 5", "peer", "its time", "our time", "ours is faster by")
-	table.Row("4 workers, 2 faults", "SPIN", short(peer), fmt.Sprintf("%s (%d MB)", short(ours), megabytes), ratio(peer, ours))
-	table.Row("3 workers, 1 fault", "plain enumeration", short(plain), short(search), ratio(plain, search))
+	fmt.Printf("%s\n\nplain enumeration: %s, the search: %s (%s)\n\n", table, short(plain), short(search), ratio(plain, search))
+	return nil
+}
+
+const firstRelease = "05926d2"
+
+// printProgress sets the command beside that of the first release, under the faults that both have.
+func printProgress(ctx context.Context, dir string) error {
+	old := filepath.Join(dir, "first")
+	for _, args := range [][]string{{"git", "clone", "..", old}, {"git", "-C", old, "checkout", firstRelease}, {"go", "build", "-C", old, "./cmd/locklab"}} {
+		if _, err := execute(ctx, ".", args...); err != nil {
+			return err
+		}
+	}
+	const faults = " --faults crash,slow,expire,pause,panic,cancel,lost-reply,failover"
+	table := markdown.Table("command", "first release", "now", "faster by")
+	for _, args := range []string{"explore stage7 --workers 3 --max-faults 2", "explore stage8 --workers 3", "stress stage8 --workers 60 --rounds 30"} {
+		took, err := medians(locklab(ctx, old, args+faults), locklab(ctx, dir, args+faults))
+		if err != nil {
+			return err
+		}
+		table.Row("`locklab "+args+"`", short(took[0].wall), short(took[1].wall), ratio(took[0].wall, took[1].wall))
+	}
 	fmt.Print(table, "\n\n")
 	return nil
 }
@@ -113,12 +134,12 @@ var longSchedule = regexp.MustCompile(`(v1-2w-\S{7})\S+`)
 func printCommands(ctx context.Context, dir string) error {
 	table := markdown.Table("command", "time", "peak memory")
 	for _, args := range commands {
-		took, megabytes, err := timeLocklab(ctx, dir, args)
+		took, err := medians(locklab(ctx, dir, args))
 		if err != nil {
 			return err
 		}
 		name := strings.TrimSpace("locklab " + longSchedule.ReplaceAllString(args, "$1…"))
-		table.Row("`"+name+"`", short(took), fmt.Sprintf("%d MB", megabytes))
+		table.Row("`"+name+"`", short(took[0].wall), fmt.Sprintf("%d MB", took[0].megabytes))
 	}
 	fmt.Println(table)
 	return nil
@@ -151,69 +172,33 @@ func printTests(ctx context.Context) error {
 		{"the same, with 3 workers and 2 faults", check(locktest.Workers(3), locktest.MaxFaults(2))},
 		{"`go test -count=1 ./...`, once built", goTest},
 	} {
-		took, err := median(test.run)
+		took, err := medians(timed(test.run))
 		if err != nil {
 			return err
 		}
-		table.Row(test.name, short(took))
+		table.Row(test.name, short(took[0].wall))
 	}
 	fmt.Print("\n", table, "\n")
 	return nil
 }
 
-// timeLocklab times the whole process, and refuses a search that was cut short.
-func timeLocklab(ctx context.Context, dir, args string) (took time.Duration, megabytes int64, err error) {
-	took, err = median(func() error {
-		command := exec.CommandContext(ctx, filepath.Join(dir, "locklab"), strings.Fields(args)...)
-		command.Dir = dir
-		output, err := command.CombinedOutput()
-		if err != nil || strings.Contains(strings.ToLower(string(output)), "incomplete") {
-			return fmt.Errorf("locklab %s did not finish its job (%v):\n%s", args, command.ProcessState, output)
+// locklab runs the command in dir as a whole process, and refuses a search that was cut short.
+func locklab(ctx context.Context, dir, args string) func() (usage, error) {
+	return func() (usage, error) {
+		took, err := execute(ctx, dir, append([]string{"./locklab"}, strings.Fields(args)...)...)
+		if strings.Contains(strings.ToLower(took.output), "incomplete") {
+			err = fmt.Errorf("locklab %s did not finish its job:\n%s", args, took.output)
 		}
-		peak := int64(command.ProcessState.SysUsage().(*syscall.Rusage).Maxrss) >> 10 //nolint:unconvert // 32 bits on some systems
-		if runtime.GOOS == "darwin" {                                                 // which counts bytes, not kilobytes
-			peak >>= 10
-		}
-		megabytes = max(megabytes, peak)
-		return nil
-	})
-	return took, megabytes, err
-}
-
-// median runs f up to 11 times, or for about 5 seconds.
-func median(f func() error) (time.Duration, error) {
-	var times []time.Duration
-	for first := time.Now(); len(times) < 11 && time.Since(first) < 5*time.Second; {
-		start := time.Now()
-		if err := f(); err != nil {
-			return 0, err
-		}
-		times = append(times, time.Since(start))
+		return took, err
 	}
-	slices.Sort(times)
-	return times[len(times)/2], nil
 }
 
 func goInRoot(ctx context.Context, args ...string) (string, error) {
-	output, err := exec.CommandContext(ctx, "go", append([]string{"-C", ".."}, args...)...).CombinedOutput()
-	if err != nil {
-		return "", fmt.Errorf("go %s: %w\n%s", args[0], err, output)
-	}
-	return string(output), nil
+	took, err := execute(ctx, "..", append([]string{"go"}, args...)...)
+	return took.output, err
 }
 
 func benchmarkTime(output, name string) time.Duration {
 	nanoseconds, _ := strconv.ParseInt(regexp.MustCompile(`/` + name + `\S*\s+\d+\s+(\d+) ns/op`).FindStringSubmatch(output)[1], 10, 64)
 	return time.Duration(nanoseconds)
-}
-
-func short(d time.Duration) string {
-	if d < time.Second {
-		return fmt.Sprintf("%d ms", d.Round(time.Millisecond).Milliseconds())
-	}
-	return fmt.Sprintf("%.1f s", d.Seconds())
-}
-
-func ratio(slow, fast time.Duration) string {
-	return fmt.Sprintf("%.1fx", slow.Seconds()/fast.Seconds())
 }

@@ -7,7 +7,6 @@ import (
 	_ "embed"
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -26,8 +25,16 @@ var modelled = []simulator.Property{1: simulator.Deadlock, 2: simulator.ForeignU
 // spin generates, compiles and runs SPIN's verifier in dir, as its user would.
 // It tells whether the property broke; property 0 checks none, and visits every state.
 func spin(ctx context.Context, dir string, stage, property int, b simulator.Bounds) (broken bool, err error) {
-	if err := os.WriteFile(filepath.Join(dir, "locks.pml"), model, 0o600); err != nil {
+	if err := compileVerifier(ctx, dir, stage, property, b, "-O0"); err != nil {
 		return false, err
+	}
+	broken, _, err = verify(ctx, dir)
+	return broken, err
+}
+
+func compileVerifier(ctx context.Context, dir string, stage, property int, b simulator.Bounds, optimise string) error {
+	if err := os.WriteFile(filepath.Join(dir, "locks.pml"), model, 0o600); err != nil {
+		return err
 	}
 	generate := strings.Fields(fmt.Sprintf("spin -DSTAGE=%d -DN=%d -DF=%d -DPROP=%d", stage, b.Workers, b.MaxFaults, property))
 	for _, fault := range simulator.BasicFaults() {
@@ -37,16 +44,21 @@ func spin(ctx context.Context, dir string, stage, property int, b simulator.Boun
 		}
 		generate = append(generate, fmt.Sprintf("-D%s=%d", strings.ToUpper(string(fault)), on))
 	}
-	var output []byte
-	for _, args := range [][]string{append(generate, "-a", "locks.pml"), {"gcc", "-DSAFETY", "-w", "-o", "pan", "pan.c"}, {"./pan", "-w20"}} {
-		command := exec.CommandContext(ctx, args[0], args[1:]...)
-		command.Dir = dir
-		if output, err = command.CombinedOutput(); err != nil {
-			return false, fmt.Errorf("%s (Debian's packages spin and gcc): %w\n%s", args[0], err, output)
-		}
+	_, err := execute(ctx, dir, append(generate, "-a", "locks.pml")...)
+	if err == nil {
+		_, err = execute(ctx, dir, "gcc", optimise, "-DSAFETY", "-w", "-o", "pan", "pan.c")
 	}
-	if broken = strings.Contains(string(output), "assertion violated"); !broken && !strings.Contains(string(output), "errors: 0") {
-		return false, fmt.Errorf("SPIN gave no verdict:\n%s", output)
+	if err != nil {
+		return fmt.Errorf("this needs Debian's packages spin and gcc: %w", err)
 	}
-	return broken, nil
+	return nil
+}
+
+func verify(ctx context.Context, dir string) (broken bool, took usage, err error) {
+	took, err = execute(ctx, dir, "./pan", "-w22")
+	broken = strings.Contains(took.output, "assertion violated")
+	if err == nil && !broken && (!strings.Contains(took.output, "errors: 0") || strings.Contains(took.output, "too small")) {
+		err = fmt.Errorf("SPIN gave no verdict:\n%s", took.output)
+	}
+	return broken, took, err
 }
