@@ -132,10 +132,11 @@ func (e *engine) read(name string) (key Key, err error) {
 	case "list":
 		key.Items, err = e.mini.List(name)
 	case "set":
-		key.Items, err = e.mini.Members(name)
+		key.Items, err = e.mini.Members(name) // sorted
 	case "hash":
 		var fields []string
-		fields, err = e.mini.HKeys(name)
+		fields, err = e.mini.HKeys(name) // sorted
+		key.Items = make([]string, 0, 2*len(fields))
 		for _, field := range fields {
 			key.Items = append(key.Items, field, e.mini.HGet(name, field))
 		}
@@ -145,10 +146,10 @@ func (e *engine) read(name string) (key Key, err error) {
 		for member, score := range scores {
 			key.Items = append(key.Items, member, strconv.FormatFloat(score, 'f', -1, 64))
 		}
+		key.sortItems()
 	default:
 		err = fmt.Errorf("the simulator has no Redis type %q, which key %q needs", key.Type, name)
 	}
-	key.sortItems()
 	return key, err
 }
 

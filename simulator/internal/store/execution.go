@@ -16,7 +16,7 @@ type execution struct {
 	redis     *Redis
 	request   Request
 	next      *State
-	named     []string // every argument since the last save; the keys are among them
+	named     []string // every argument of the writes since the last save; their keys are among them
 	ranScript bool
 	result    Result
 	err       error
@@ -141,7 +141,9 @@ func (x *execution) intercept(peer *server.Peer, name string, args []string) (an
 	if !x.redis.engine.mini.Server().IsRegisteredCommand(name) {
 		x.fail(lacks(name))
 	}
-	x.named = append(x.named, args...)
+	if !x.redis.engine.mini.Server().IsReadOnlyCommand(name) {
+		x.named = append(x.named, args...)
+	}
 	x.checkOptions(name, args)
 	return false
 }

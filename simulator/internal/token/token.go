@@ -3,10 +3,9 @@
 package token
 
 import (
-	"fmt"
+	"math/big"
 	"math/rand/v2"
 	"regexp"
-	"slices"
 	"strconv"
 	"strings"
 )
@@ -29,7 +28,7 @@ const (
 // text of a lock can be one. Its first digits keep it apart from timestamps.
 var marker = strconv.Itoa(7_900_000 + rand.IntN(100_000))
 
-func (t Token) String() string { return fmt.Sprintf("%s%04d%04d", marker, t.Owner, t.Index) }
+func (t Token) String() string { return marker + strconv.Itoa(1e8 + t.Owner*1e4 + t.Index)[1:] }
 
 // Parse reads the stand-in at the start of text.
 func Parse(text string) (Token, bool) {
@@ -103,8 +102,10 @@ func In(texts ...string) []Token {
 
 // Makers lists the owners of the tokens in texts, counting from 0, each once.
 func Makers(texts ...string) (makers []int) {
+	var listed big.Int // a set, since a queue can name a thousand
 	for _, t := range In(texts...) {
-		if t.Owner != Everyone && !slices.Contains(makers, t.Owner-1) {
+		if t.Owner != Everyone && listed.Bit(t.Owner) == 0 {
+			listed.SetBit(&listed, t.Owner, 1)
 			makers = append(makers, t.Owner-1)
 		}
 	}
