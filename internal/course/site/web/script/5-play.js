@@ -89,8 +89,8 @@ function addOutcomeButtons(played) {
   for (const button of findAll(".outcome", playView)) button.remove();
   for (const step of [...played].sort().reverse()) {
     const [first, number] = step.split("-or");
-    if (!number) continue;
-    const button = buttonFor(first);
+    const button = number && buttonFor(first);
+    if (!button) continue;
     const name = `${button.dataset.name}, outcome ${number}`;
     const needs = "That move has no other outcome now.";
     button.after(el("button", { class: "outcome", "data-step": step, "data-name": name, "aria-label": name, "data-needs": needs }, `Outcome ${number}`));
@@ -194,8 +194,9 @@ function showVerdict() {
   if (undoReturns()) find("p", part("status")).append(el("small", {}, " Undo brings back your own game."));
 }
 
-// describe names a move as its button does.
-const describe = (edge) => buttonFor(edge.step).dataset.name + (edge.label ? `: ${edge.label}` : "");
+// nameOf names a move as its button does. A rare one, such as "A4", has none: only Redo takes it.
+const nameOf = (edge) => buttonFor(edge.step)?.dataset.name ?? edge.step;
+const describe = (edge) => nameOf(edge) + (edge.label ? `: ${edge.label}` : "");
 
 function nextLink() {
   const all = lab.stages.flatMap((stage) => stage.game?.challenges.map((challenge) => ({ stage, challenge })) ?? []);
@@ -264,7 +265,7 @@ function refuse(button) {
 
   const due = play.guided ? walk.ahead.slice(0, 1) : walk.due;
   const holdUps = walk.edges.filter((edge) => ["pause", "slow"].includes(edge.fault) && due.some(({ worker }) => worker === edge.worker));
-  const names = due.map((edge) => buttonFor(edge.step).dataset.name).join(" or ");
+  const names = due.map(nameOf).join(" or ");
   notNow(whyOff(button), " ", el("b", {}, `Next: ${names}.`), !play.guided && holdUps.length > 0 && " Or hold a worker up with a fault.");
   ring(due);
 }
