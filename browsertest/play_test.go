@@ -325,7 +325,7 @@ func TestAProjectorShowsTheWholeGame(t *testing.T) {
 	b := open(t, "")
 	b.resize(1280, 720)
 	for _, size := range []string{"usual", "large"} {
-		for stage := 1; stage <= 7; stage++ {
+		for stage := 1; stage <= 8; stage++ {
 			b.click(fmt.Sprintf(`[data-stage="stage%d"]`, stage))
 			b.play("A", "B")
 			assert.Empty(t, b.cutOff(), "%s text, stage %d", size, stage)
