@@ -63,3 +63,12 @@ func (s *session) send(method string, params object) (result json.RawMessage, er
 		}
 	}
 }
+
+// close ends the browser. It waits for the other side to hang up, because until then the profile is being written.
+func (s *session) close() error {
+	_, err := s.send("browser.close", object{})
+	ctx, cancel := context.WithTimeout(context.Background(), 30*time.Second)
+	defer cancel()
+	<-s.socket.CloseRead(ctx).Done()
+	return err
+}

@@ -80,8 +80,7 @@ func (l launcher) run(use func(*session)) error {
 		return err
 	}
 	use(s)
-	_, err = s.send("browser.close", object{})
-	return err
+	return s.close()
 }
 
 func (l launcher) port(output io.Reader) (string, error) {
