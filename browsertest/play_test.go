@@ -4,7 +4,9 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"os"
+	"os/exec"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -139,7 +141,8 @@ func TestADamagedLinkSaysWhatIsWrong(t *testing.T) {
 	b := newTab(t)
 	for address, message := range map[string]string{
 		"#play/stage3/v1-2w-A-slo":            "Step 2 of the schedule, “slo”, cannot be played on stage 3",
-		"#play/stage3/v1-3w-A":                "schedules that start with v1-2w",
+		"#play/stage3/v1-1w-A":                "schedules that start with v1-2w",
+		"#play/stage3/v1-3w-lateB300-A":       "run it with locklab replay",
 		"#play/stage1/v1-2w-A-crashA-B-run-B": "the run is over by then",
 		"#play/stage10":                       "no stage named “stage10”",
 		"#play/stage3/%E0%A4":                 "damaged at “%E0%A4”",
@@ -170,6 +173,7 @@ func TestPastedRunsOpen(t *testing.T) {
 		"$ go run ./cmd/locklab replay stage3_atomic 'v1-2w-A-\\\n  slowA' --against stage4",
 		"locklab replay stage3 v1-2w-A-slowA | less # see #3",
 		"stage3 v1-2w-A-slowA",
+		"Replay it: locklab replay stage3 v1-2w-A-slowA",
 		"<file:///C:/Users/somebody/lab.html#play/stage3/foreign-unlock/v1-2w-A-\u200bslowA>",
 	} {
 		b.click(`[data-stage="stage1"]`)
@@ -198,6 +202,7 @@ func TestOpenReadsACommandAsTheCommandDoes(t *testing.T) {
 		"ｒｅｐｌａｙ ｓｔａｇｅ４ ｖ１－２ｗ－Ａ－Ｂ",
 		"replay stage4 v1、2w、A、B",
 		"replay ——ascii stage4 v1-2w-A。",
+		"replay stage4 v1-2w-1s-turns1-TTL300-A1-a1-expire1",
 	} {
 		want, err := locklab[struct{ Lock, Schedule string }](strings.Fields(line)...)
 		if !assert.NoError(t, err) {
@@ -206,6 +211,22 @@ func TestOpenReadsACommandAsTheCommandDoes(t *testing.T) {
 		b.click(`[data-stage="stage1"]`)
 		b.openPasted("locklab " + line)
 		assert.Equal(t, want.Lock+" "+want.Schedule, b.run(), line)
+	}
+}
+
+func TestWhatExplorePrintsPlaysUntilTheThirdWorker(t *testing.T) {
+	b := open(t, "")
+	for _, args := range []string{"stage3", "stage4", "stage3 --faults slow --show foreign-unlock"} {
+		output, err := exec.Command(filepath.Join(folder, "locklab"), strings.Fields("explore "+args)...).Output()
+		require.NoError(t, err)
+		line := regexp.MustCompile(`.*locklab replay \w+ v1-3w-.*`).Find(output)
+		require.NotNil(t, line, "%s", output)
+
+		b.openPasted(string(line))
+		assert.Regexp(t, "You broke it.*only A and B, so it stops before “C”", b.text(part("status")), args)
+		assert.Contains(t, b.requireSameReplay(), "foreign-unlock")
+		b.play("B")
+		assert.NotContains(t, b.text(part("status")), "only A and B")
 	}
 }
 

@@ -3,27 +3,32 @@
 class Walk {
   taken = []; // edges, from the start
   ahead = []; // edges that redo takes, the next one first
+  stopped = null; // where follow left a schedule of more workers: after how many steps, and before which word
 
   constructor(game) {
     this.game = game;
   }
 
-  // follow throws a LinkError unless the graph has the whole schedule.
+  // follow throws a LinkError unless the graph has the whole schedule. The command often ends
+  // a story with a third worker, so such a schedule is followed for as long as A and B suffice.
   static follow(stage, schedule) {
     const walk = new Walk(stage.game);
     const { start } = stage.game;
-    const words = scheduleWords(schedule);
+    const all = scheduleWords(schedule);
+    const crowded = /^[3-9]w$/i.test(all[1]);
+    const words = crowded ? all.with(1, "2w").filter((word) => !/^late[c-z]\d+$/i.test(word)) : all;
+    const elsewhere = "If it has other faults or settings than the playground, run it with locklab replay.";
     if (words.splice(0, start.split("-").length).join("-").toLowerCase() !== start) {
-      throw new LinkError(`The playground plays schedules that start with ${start}, and this one is ${quote(schedule)}.`);
+      throw new LinkError(`The playground plays schedules that start with ${start}, and this one is ${quote(schedule)}. ${elsewhere}`);
     }
     for (const [i, word] of words.entries()) {
       const edge = walk.edge(word);
+      // A fast-forward would move the other workers too.
+      if (crowded && i > 0 && (!edge || edge.step === "run")) return Object.assign(walk, { stopped: { after: i, before: word } });
       if (!edge) {
         const choices = walk.edges.map((edge) => edge.step).join(", ");
-        throw new LinkError(
-          `Step ${i + 1} of the schedule, ${quote(word)}, cannot be played on ${stage.title}: ` +
-            (choices ? `the moves there are ${choices}.` : "the run is over by then."),
-        );
+        const why = choices ? `the moves there are ${choices}. ${elsewhere}` : "the run is over by then.";
+        throw new LinkError(`Step ${i + 1} of the schedule, ${quote(word)}, cannot be played on ${stage.title}: ${why}`);
       }
       walk.take(edge);
     }
@@ -67,13 +72,16 @@ class Walk {
     return this.game.maxFaults - this.taken.filter((edge) => edge.fault).length;
   }
 
+  // The first of a worker's steps, or of the servers, needs no number: "A1" is "A".
   edge(word) {
-    return this.edges.find((edge) => edge.step.toLowerCase() === word.toLowerCase());
+    const plain = word.toLowerCase().replace(/(?<=[a-z])1\b/, "");
+    return this.edges.find((edge) => edge.step.toLowerCase() === plain);
   }
 
   take(edge) {
     this.ahead = this.ahead[0]?.step === edge.step ? this.ahead.slice(1) : [];
     this.taken.push(edge);
+    this.stopped = null;
   }
 
   undo() {
@@ -98,10 +106,11 @@ function scheduleWords(schedule) {
   const dashed = /\p{Dash}/u.test(text) ? text.replace(/\s/g, "") : text;
   // "A-or2" is one step: the second outcome of a lock that races with itself.
   // "sleepB100" is no step here: the graph has only one length for a sleep.
+  const defaults = [`ttl${lab.ttl}`, "turns1", "1s"];
   return dashed
     .replace(/[\s\p{Dash}]+/gu, "-")
     .split(/-(?!or\d)/i)
-    .filter((word) => word && !/^sleep\p{L}\d+$/iu.test(word));
+    .filter((word) => word && !defaults.includes(word.toLowerCase()) && !/^sleep\p{L}\d+$/iu.test(word));
 }
 
 const eventsAt = (indexes) => indexes.map((i) => lab.events[i]);
@@ -109,12 +118,11 @@ const findingsOf = (steps) => steps.flat().flatMap((event) => event.findings ?? 
 const clockAfter = (steps) => steps.flat().reduce((ms, event) => ms + (event.ms ?? 0), 0);
 const replayCommand = (name, schedule) => `locklab replay ${name} ${schedule}`;
 
-// playLink is the address of a schedule in the playground, if the graph has it.
+// playLink is the address of a schedule in the playground, if the graph has all of it.
 function playLink(stage, schedule) {
   if (!stage?.game) return;
   try {
-    Walk.follow(stage, schedule);
-    return `#play/${stage.name}/${schedule}`;
+    if (!Walk.follow(stage, schedule).stopped) return `#play/${stage.name}/${schedule}`;
   } catch (error) {
     if (!(error instanceof LinkError)) throw error;
   }

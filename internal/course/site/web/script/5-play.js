@@ -15,7 +15,7 @@ function openPlay(name = lab.stages[0].name, ...rest) {
   if (!stage.game) return showProblem(stage);
   const game = gameAt(stage, rest);
   // A look at the lesson loses nothing that Undo or Redo could bring back.
-  setGame(play && addressOfGame(play) === addressOfGame(game) ? play : game);
+  setGame(play && !game.walk.stopped && addressOfGame(play) === addressOfGame(game) ? play : game);
 }
 
 function gameAt(stage, rest) {
@@ -191,7 +191,11 @@ function showVerdict() {
   } else {
     say(part("status"), "", narrate(last));
   }
-  if (undoReturns()) find("p", part("status")).append(el("small", {}, " Undo brings back your own game."));
+  const remark = (text) => find("p", part("status")).append(" ", el("small", {}, text));
+  if (walk.stopped?.after === steps.length) {
+    remark(`The playground has only A and B, so it stops before ${quote(walk.stopped.before)}. locklab replay plays the rest.`);
+  }
+  if (undoReturns()) remark("Undo brings back your own game.");
 }
 
 // nameOf names a move as its button does. A rare one, such as "A4", has none: only Redo takes it.

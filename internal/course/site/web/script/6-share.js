@@ -32,7 +32,7 @@ function addressOf(pasted) {
     .replace(/\s[#|].*/s, ""); // a comment or a pipe
   const [, before, schedule] = command.match(/^(.*?)\b(v\d+[\s\p{Dash},、]+\d+\s*w.*)/isu) ?? [];
   if (!schedule) throw new LinkError(`That is no link and no schedule. A schedule looks like ${play.stage.game.start}-A-B.`);
-  const [, name = play.stage.name] = before.match(/\breplay\s+(.*[\p{L}\d])/isu) ?? before.match(/(stage\d\w*|redlock)\W*$/i) ?? [];
+  const [, name = play.stage.name] = before.match(/.*\breplay\s+(.*[\p{L}\d])/isu) ?? before.match(/(stage\d\w*|redlock)\W*$/i) ?? [];
   return ["play", name, schedule];
 }
 
