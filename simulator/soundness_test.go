@@ -1,6 +1,7 @@
 package simulator
 
 import (
+	"context"
 	"fmt"
 	"maps"
 	"math/rand/v2"
@@ -14,6 +15,7 @@ import (
 	"example.com/locklab/beyond/stage7_fencing"
 	"example.com/locklab/beyond/stage8_queue"
 	"example.com/locklab/simulator/internal/model"
+	"github.com/redis/go-redis/v9"
 	"github.com/stretchr/testify/require"
 )
 
@@ -158,6 +160,34 @@ func TestSearchAgreesWithEnumerationOnGeneratedLocks(t *testing.T) {
 			requireSameAsEnumeration(t, generated.New, b, true)
 		})
 	}
+}
+
+// The search gives a process one history whether or not Redis knew a script, but only if the lock cannot tell.
+func TestALockThatCanTellAnUnknownScriptIsTold(t *testing.T) {
+	const source = `return redis.call("DEL", KEYS[1])`
+	release := redis.NewScript(source)
+	keysAtTheEnd := func(schedule string, release releaseFunc) []Key {
+		run, err := Replay(t.Context(), recipe{release: release}.New, schedule)
+		require.NoError(t, err)
+		return run.Events[len(run.Events)-1].Keys
+	}
+	byHand := func(ctx context.Context, c claim) error {
+		for _, command := range [][2]string{{"EVALSHA", release.Hash()}, {"EVAL", source}} {
+			if err := c.rdb.Do(ctx, command[0], command[1], 1, c.key).Err(); err == nil && command[0] == "EVALSHA" {
+				return nil
+			}
+		}
+		return c.rdb.Set(ctx, "noticed", 1, 0).Err()
+	}
+	require.Equal(t, "noticed", keysAtTheEnd("v1-1w-A-A-A-A", byHand)[0].Name)
+
+	inAHurry := func(ctx context.Context, c claim) error {
+		ctx, cancel := context.WithTimeout(ctx, 50*time.Millisecond)
+		defer cancel()
+		return release.Run(ctx, c.rdb, []string{c.key}).Err()
+	}
+	require.Empty(t, keysAtTheEnd("v1-2w-A-B-A-A", inAHurry))
+	require.NotEmpty(t, keysAtTheEnd("v1-2w-A-B-A-pauseA-t-A", inAHurry), "go-redis sends no text after the deadline")
 }
 
 func pick[T any](random *rand.Rand, from []T) T { return from[random.IntN(len(from))] }
