@@ -22,7 +22,7 @@ type contender struct {
 	open func(*session) (lock.Func, error)
 }
 
-// Every list of contenders, and of their outcomes, starts with these.
+// The list that contenders returns, and that of their outcomes, starts with these.
 const (
 	limit = iota
 	ours
@@ -49,14 +49,18 @@ func contenders(ttl time.Duration, retries []time.Duration) []contender {
 
 	// redislock has no default retry; 100ms is what its first example of retries uses.
 	for _, retry := range append([]time.Duration{100 * time.Millisecond}, retries...) {
-		all = append(all, contender{"redislock " + retry.String(), func(s *session) (lock.Func, error) {
-			return peers.Redislock(s.newClient(), ttl, peers.Detached, &redislock.Options{RetryStrategy: redislock.LinearBackoff(retry)}), nil
-		}})
+		all = append(all, withRedislock(ttl, retry))
 	}
 
 	return append(all,
 		withRueidislock("default", rueidislock.LockerOption{KeyValidity: ttl}),
 		withRueidislock("tuned", rueidislock.LockerOption{KeyValidity: ttl, KeyMajority: 1, NoLoopTracking: true}))
+}
+
+func withRedislock(ttl, retry time.Duration) contender {
+	return contender{"redislock " + retry.String(), func(s *session) (lock.Func, error) {
+		return peers.Redislock(s.newClient(), ttl, peers.Detached, &redislock.Options{RetryStrategy: redislock.LinearBackoff(retry)}), nil
+	}}
 }
 
 func withRueidislock(setting string, option rueidislock.LockerOption) contender {

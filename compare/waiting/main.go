@@ -28,6 +28,7 @@ type options struct {
 	rounds      int
 	retries     []time.Duration
 	plot        string
+	price       bool
 }
 
 func main() {
@@ -53,6 +54,9 @@ func newCommand() *cobra.Command {
 				return err
 			}
 			all, shown := settings(), lesson
+			if o.price {
+				all = priceSettings()
+			}
 			if slices.ContainsFunc([]string{"clients", "keys", "hold", "rest"}, cmd.Flags().Changed) {
 				all, shown = []setting{o.setting}, o.setting
 			}
@@ -70,6 +74,9 @@ func newCommand() *cobra.Command {
 	flags.DurationSliceVar(&o.retries, "retries", []time.Duration{time.Millisecond, 10 * time.Millisecond},
 		"retry intervals to try for redsync and redislock, beside their usual ones")
 	flags.StringVar(&o.plot, "plot", "", "write a plot to this SVG `file`")
+	flags.BoolVar(&o.price, "price", false, "time stages 5 to 8 instead, to show what each guarantee costs")
+	cmd.MarkFlagsMutuallyExclusive("price", "plot")
+	cmd.MarkFlagsMutuallyExclusive("price", "retries")
 	return cmd
 }
 
@@ -99,6 +106,9 @@ func run(ctx context.Context, out, progress io.Writer, o options, all []setting,
 	defer server.Stop()
 
 	t := track{server.Addr, contenders(o.ttl, o.retries), o.window, o.rounds}
+	if o.price {
+		t.contenders = guarantees(o.ttl)
+	}
 	races := make([]race, len(all))
 	for i, s := range all {
 		_, _ = fmt.Fprintf(progress, "%d of %d: %v\n", i+1, len(all), s)
@@ -107,6 +117,10 @@ func run(ctx context.Context, out, progress io.Writer, o options, all []setting,
 		}
 	}
 
+	if o.price {
+		_, err := io.WriteString(out, prices(races))
+		return err
+	}
 	inFull := races[slices.Index(all, shown)]
 	if _, err := io.WriteString(out, report(inFull, races)); err != nil || o.plot == "" {
 		return err

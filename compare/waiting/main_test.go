@@ -38,7 +38,7 @@ func TestBadFlagsAreNamed(t *testing.T) {
 
 func TestEachRatioIsAgainstThePeerThatIsBestAtIt(t *testing.T) {
 	did := func(name string, rate float64, wait time.Duration) outcome {
-		return outcome{name, measure.Result{Rate: rate, PerClient: []int{1}, Waits: []time.Duration{wait * time.Millisecond}}, 2}
+		return outcome{name, measure.Result{Rate: rate, PerClient: []int{1}, Waits: []time.Duration{wait * time.Millisecond}}, usage{commands: 2}}
 	}
 	r := race{lesson, []outcome{did("limit", 1000, 5), did("ours", 900, 10), did("fast", 600, 90), did("prompt", 300, 40)}}
 	text := strings.Join(strings.Fields(report(r, []race{r})), " ")
@@ -65,6 +65,27 @@ func TestCommandsAreCountedAsSent(t *testing.T) {
 		require.NoError(t, err)
 		assert.Equal(t, want[c.name], got.commands, c.name)
 	}
+}
+
+func TestEachGuaranteeAddsItsOwnWorkToTwoCommands(t *testing.T) {
+	addr := redistest.Start(t).Addr
+	rdb := redistest.Client(t, addr)
+	wantKeys := [][]string{3: {"{0}:fence"}, 4: {"{0}:fence", "{0}:receipts"}}
+	for i, c := range guarantees(time.Minute) {
+		got, err := track{addr: addr}.run(t.Context(), c, setting{clients: 1, keys: 1}, 20*time.Millisecond)
+		require.NoError(t, err)
+		assert.Equal(t, 2.0, got.commands, c.name)
+		assert.Positive(t, got.cpuSeconds, c.name)
+		assert.ElementsMatch(t, wantKeys[min(i, len(wantKeys)-1)], rdb.Keys(t.Context(), "{0}*").Val(), c.name)
+	}
+}
+
+func TestAPriceIsTheStepFromTheRowAbove(t *testing.T) {
+	did := func(name string, rate float64) outcome {
+		return outcome{name, measure.Result{Rate: rate, PerClient: []int{1}}, usage{cpuSeconds: 40e-6}}
+	}
+	text := prices([]race{{lesson, []outcome{did("peer", 10000), did("plain", 12500), did("more", 8000)}}})
+	assert.Contains(t, strings.Join(strings.Fields(text), " "), "| plain | 80 | | 40 | 1.25 | 1.00 | | more | 125 | +45 | 40 | 0.80 |")
 }
 
 func TestOneSettingGivesTablesAndAPlot(t *testing.T) {

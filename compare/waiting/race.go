@@ -48,7 +48,7 @@ func (s setting) lap() time.Duration {
 type outcome struct {
 	name string
 	measure.Result
-	commands float64 // sent for each turn
+	usage // for each turn
 }
 
 // A race is one setting, with an outcome for each contender.
@@ -116,7 +116,7 @@ func (t track) run(ctx context.Context, c contender, s setting, window time.Dura
 	}
 	runtime.GC()
 
-	before, err := session.commands(ctx)
+	before, err := session.usage(ctx)
 	if err != nil {
 		return outcome{}, err
 	}
@@ -128,6 +128,7 @@ func (t track) run(ctx context.Context, c contender, s setting, window time.Dura
 	if result.Overlaps > 0 {
 		return outcome{}, fmt.Errorf("two clients held one key, %d times", result.Overlaps)
 	}
-	after, err := session.commands(ctx)
-	return outcome{c.name, result, float64(after-before) / float64(max(result.Runs, 1))}, err
+	after, err := session.usage(ctx)
+	turns := float64(max(result.Runs, 1))
+	return outcome{c.name, result, usage{(after.commands - before.commands) / turns, (after.cpuSeconds - before.cpuSeconds) / turns}}, err
 }

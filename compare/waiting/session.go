@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"strconv"
@@ -25,8 +26,11 @@ func newSession(addr string) *session {
 }
 
 // newClient gives each client connections of its own, as a process would have.
-func (s *session) newClient() *redis.Client {
-	client := redis.NewClient(&redis.Options{Addr: s.addr})
+func (s *session) newClient() *redis.Client { return s.newClientWith(redis.Options{}) }
+
+func (s *session) newClientWith(options redis.Options) *redis.Client {
+	options.Addr = s.addr
+	client := redis.NewClient(&options)
 	client.AddHook(setCounter{&s.sets})
 	s.closers = append(s.closers, func() { _ = client.Close() })
 	return client
@@ -38,25 +42,27 @@ func (s *session) close() {
 	}
 }
 
-// commands counts what the locks have sent so far. Redis's statistics cannot
-// tell a client's SET from a script's, so the clients count those.
-func (s *session) commands(ctx context.Context) (int64, error) {
-	info, err := s.admin.InfoMap(ctx, "commandstats").Result()
-	if err != nil {
-		return 0, fmt.Errorf("count commands: %w", err)
+// usage is what the locks have asked of Redis.
+type usage struct{ commands, cpuSeconds float64 }
+
+// usage returns the totals so far. Redis's statistics cannot tell a client's
+// SET from a script's, so the clients count those.
+func (s *session) usage(ctx context.Context) (usage, error) {
+	info, err := s.admin.InfoMap(ctx, "all").Result()
+	number := func(text string) float64 {
+		n, parseErr := strconv.ParseFloat(text, 64)
+		err = cmp.Or(err, parseErr)
+		return n
 	}
-	total := s.sets.Load()
+	total := usage{float64(s.sets.Load()), number(info["CPU"]["used_cpu_user"]) + number(info["CPU"]["used_cpu_sys"])}
 	for _, name := range []string{"eval", "evalsha", "subscribe"} {
-		stat, used := info["Commandstats"]["cmdstat_"+name]
-		if !used {
-			continue
+		if stat, used := info["Commandstats"]["cmdstat_"+name]; used {
+			calls, _, _ := strings.Cut(strings.TrimPrefix(stat, "calls="), ",")
+			total.commands += number(calls)
 		}
-		field, _, _ := strings.Cut(stat, ",")
-		calls, err := strconv.ParseInt(strings.TrimPrefix(field, "calls="), 10, 64)
-		if err != nil {
-			return 0, fmt.Errorf("count commands: %w", err)
-		}
-		total += calls
+	}
+	if err != nil {
+		return usage{}, fmt.Errorf("read Redis's statistics: %w", err)
 	}
 	return total, nil
 }
