@@ -22,6 +22,8 @@ type Options struct {
 	PartsAt int
 	// Brief is for one screen. It has fewer rules, and only the lines of Go that broke something.
 	Brief bool
+	// Unfinished is for the first steps of a run. If nothing has broken yet, there is no closing.
+	Unfinished bool
 	// OmitScripts leaves the Lua to one call of Scripts, for several runs of a lock.
 	OmitScripts bool
 	// ReadSource returns the file that sent a command. If nil, files are read from
@@ -91,6 +93,9 @@ func (t timeline) closing() (text string) {
 	for _, f := range t.told() {
 		label := t.style.Paint(screen.Bad, t.cross()+" "+string(f.Property)+": ")
 		text += t.style.Paragraph(label, screen.Strong, t.style.Clean(f.Summary))
+	}
+	if t.options.Unfinished {
+		return text
 	}
 	return cmp.Or(text, t.style.Paint(screen.Good, nothingBroke)+"\n")
 }

@@ -54,7 +54,7 @@ func Schedule(t testing.TB, answer string) {
 	var misfit *simulator.MisfitError
 	switch {
 	case errors.As(err, &misfit) && len(misfit.Before.Events) > 0:
-		t.Errorf("%v\nThe steps so far:\n%s", err, render.Timeline(misfit.Before, render.Options{}))
+		t.Errorf("%v\nThe steps so far:\n%s", err, render.Timeline(misfit.Before, render.Options{Unfinished: true}))
 	case err != nil:
 		t.Error(err)
 	case !slices.Contains(trace.Broken, simulator.ForeignUnlock):

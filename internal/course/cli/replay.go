@@ -100,6 +100,8 @@ func (a *app) showMisfit(l course.Lock, err error) error {
 	if !errors.As(err, &misfit) || len(misfit.Before.Events) == 0 || a.json {
 		return err
 	}
-	_, written := fmt.Fprintln(a.stdout, a.heading(l.Name+": the steps so far")+render.Timeline(misfit.Before, a.renderOptions()))
+	options := a.renderOptions()
+	options.Unfinished = true
+	_, written := fmt.Fprintln(a.stdout, a.heading(l.Name+": the steps so far")+render.Timeline(misfit.Before, options))
 	return errors.Join(err, written)
 }

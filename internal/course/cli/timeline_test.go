@@ -85,6 +85,7 @@ func TestAStepThatDoesNotFitComesWithTheStepsSoFar(t *testing.T) {
 		code, stdout, stderr := invoke(t.Context(), strings.Fields("replay stage3 "+schedule)...)
 		require.Equal(t, 1, code, schedule)
 		assert.Contains(t, stdout, "SET lock 111 PX 300 NX → OK", schedule)
+		assert.NotContains(t, stdout, "Nothing broke", schedule)
 		assert.Contains(t, strings.Join(strings.Fields(stderr), " "), reason, schedule)
 	}
 }
