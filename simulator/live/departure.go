@@ -6,7 +6,6 @@ import (
 	"example.com/locklab/simulator"
 	"example.com/locklab/simulator/internal/observe"
 	"example.com/locklab/simulator/internal/resp"
-	"example.com/locklab/simulator/internal/story"
 	"example.com/locklab/simulator/internal/token"
 )
 
@@ -17,9 +16,9 @@ type Departure struct {
 	Real      string `json:"real"`
 }
 
-func (s script) departure(real *story.Story) *Departure {
+func (s script) departure(real []simulator.Event, observed []observe.Event) *Departure {
 	wanted, wantedGists := gists(s.Events, s.cues)
-	seen, seenGists := gists(real.Events, real.Observed)
+	seen, seenGists := gists(real, observed)
 	for i := range max(len(wanted), len(seen)) {
 		want, got := eventAt(wanted, i), eventAt(seen, i)
 		if i < min(len(wanted), len(seen)) && wantedGists[i] == seenGists[i] {

@@ -90,13 +90,14 @@ func Replay(ctx context.Context, lock Lock, schedule, address string) (Result, e
 
 func (r *run) result(target redistarget.Target, attempt int) Result {
 	trace := r.story.Trace(r.script.schedule)
+	departure := r.script.departure(trace.Events, r.story.Observed)
 	for i, e := range trace.Events {
 		trace.Events[i] = unmarked(e)
 	}
 	result := Result{
 		Trace: trace, Server: target.String(), Private: target.Private, Attempts: attempt,
 		Simulated: r.script.Broken, SimulatedTTL: r.script.TTL,
-		Agrees: slices.Equal(trace.Broken, r.script.Broken), Departure: r.script.departure(r.story),
+		Agrees: slices.Equal(trace.Broken, r.script.Broken), Departure: departure,
 	}
 	for i := range trace.Workers {
 		result.Processes = append(result.Processes, r.childOf(i).pid())

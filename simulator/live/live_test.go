@@ -69,7 +69,7 @@ func TestRealVerdictComesFromTheServer(t *testing.T) {
 	for _, c := range []struct {
 		lock, schedule  string
 		simulated, real []simulator.Property
-		partsAt         int
+		divergesAt      int
 	}{
 		{"open-on-redis", "v1-2w-A-B", nil, []simulator.Property{simulator.Overlap}, 2},
 		{"open-on-miniredis", "v1-2w-A-B-A-B", []simulator.Property{simulator.Overlap, simulator.LostUpdate}, nil, 2},
@@ -81,7 +81,7 @@ func TestRealVerdictComesFromTheServer(t *testing.T) {
 		assert.ElementsMatch(t, c.real, result.Broken, c.lock)
 		assert.False(t, result.Agrees)
 		require.NotNil(t, result.Departure)
-		assert.Equal(t, c.partsAt, result.Departure.Step)
+		assert.Equal(t, c.divergesAt, result.Departure.Step)
 	}
 }
 
@@ -89,7 +89,7 @@ func TestRealVerdictComesFromTheServer(t *testing.T) {
 func TestRealRunsThatGoFurther(t *testing.T) {
 	redistest.RequireIntegration(t)
 	for _, c := range []struct{ name, lock, schedule string }{
-		{"the release that stage 5 mends", "stage5", "v1-2w-A-A-B-pauseA-t-B-t-B-t-B-A-B-B"},
+		{"the release that stage 5 fixes", "stage5", "v1-2w-A-A-B-pauseA-t-B-t-B-t-B-A-B-B"},
 		{"a crash, then a takeover", "stage3", "v1-2w-A-crashA-run"},
 		{"a panic that releases", "stage1", "v1-2w-A-panicA-A-B"},
 		{"a cancel while stopped", "stage5", "v1-2w-A-pauseA-cancelA-A-A-B"},

@@ -47,7 +47,7 @@ func TestRealMatrixOfCounterexamples(t *testing.T) {
 			replays.Go(func() error {
 				t.Run(l.Name+"/"+schedule, func(t *testing.T) {
 					result, err := replay(t.Context(), l.Name, schedule, "auto")
-					if l.Name == "watch-release" && partsAtBackOff(result) {
+					if l.Name == "watch-release" && divergesAtBackOff(result) {
 						result.Departure = nil // the verdicts must still agree
 					}
 					requireSameRun(t, result, err)

@@ -28,9 +28,9 @@ func isRefused(t *testing.T, name string) bool {
 	return true
 }
 
-// partsAtBackOff knows one difference. go-redis's resends on a broken WATCH connection never reach
+// divergesAtBackOff knows one difference. go-redis's resends on a broken WATCH connection never reach
 // the gate. The simulator shows their back-off as a step of 1ms, and a real run does not.
-func partsAtBackOff(result live.Result) bool {
+func divergesAtBackOff(result live.Result) bool {
 	d := result.Departure
 	return d != nil && d.Simulated == "1ms pass" && strings.Contains(d.Real, "Conn is in a bad state")
 }
