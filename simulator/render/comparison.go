@@ -22,17 +22,17 @@ func Comparison(c simulator.Comparison, original, other string, options Options)
 	if len(split.Shared) > 0 {
 		shared = left.table(left.sharedRows(split.Shared, right.name))
 	}
-	parting := "The runs never diverge: they agree on who has the lock, who works and what breaks."
+	divergence := "The runs never diverge: they agree on who has the lock, who works and what breaks."
 	if c.PartsAt > 0 {
-		parting = fmt.Sprintf("The runs diverge at step %d.", c.PartsAt)
+		divergence = fmt.Sprintf("The runs diverge at step %d.", c.PartsAt)
 	}
 	for _, step := range c.Unplayed {
-		parting += fmt.Sprintf(" The fault of step %d found no place to strike %s.", step, right.name)
+		divergence += fmt.Sprintf(" The fault of step %d found no place to strike %s.", step, right.name)
 	}
 	width := (left.style.LineWidth() - len(" | ")) / 2
 	endings := left.beside(left.ending(split.Original, width), right.ending(split.Other, width), width) +
 		left.beside(left.verdict(width), right.verdict(width), width)
-	return paragraphs(shared, left.style.Paragraph("", screen.Command, parting)+endings, scripts(left, right))
+	return paragraphs(shared, left.style.Paragraph("", screen.Command, divergence)+endings, scripts(left, right))
 }
 
 // sharedRows names the lock beside each event that only one of them has.

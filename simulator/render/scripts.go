@@ -8,6 +8,7 @@ import (
 	"example.com/locklab/simulator"
 	"example.com/locklab/simulator/internal/story"
 	"example.com/locklab/simulator/render/screen"
+	"example.com/locklab/simulator/trace"
 )
 
 // Scripts shows the Lua that some runs of one lock sent, each script once; see Options.OmitScripts.
@@ -20,23 +21,22 @@ func Scripts(runs []simulator.Trace, options Options) string {
 }
 
 func scripts(timelines ...timeline) string {
-	var text strings.Builder
-	shown := map[string]bool{"": true}
+	var events []simulator.Event
 	for _, t := range timelines {
-		for _, event := range t.trace.Events {
-			if shown[event.Script] {
-				continue
-			}
-			shown[event.Script] = true
-			name := t.foreign(event.ScriptName)
-			if name == story.Script && event.Source.File != "" {
-				name += " at " + t.place(path.Base(event.Source.File), event.Source.Line)
-			}
-			if t.name != "" && slices.ContainsFunc(timelines, func(other timeline) bool { return !other.runs(event.Script) }) {
-				name = t.name + "'s " + name
-			}
-			text.WriteString(t.script(name, event.Script))
+		events = append(events, t.trace.Events...)
+	}
+	var text strings.Builder
+	for _, event := range trace.Scripts(events) {
+		users := slices.DeleteFunc(slices.Clone(timelines), func(t timeline) bool { return !t.runs(event.Script) })
+		t := users[0]
+		name := t.foreign(event.ScriptName)
+		if name == story.Script && event.Source.File != "" {
+			name += " at " + t.place(path.Base(event.Source.File), event.Source.Line)
 		}
+		if t.name != "" && len(users) < len(timelines) {
+			name = t.name + "'s " + name
+		}
+		text.WriteString(t.script(name, event.Script))
 	}
 	return text.String()
 }

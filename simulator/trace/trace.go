@@ -3,6 +3,7 @@
 package trace
 
 import (
+	"slices"
 	"strconv"
 	"time"
 )
@@ -84,6 +85,16 @@ func (e Event) Steps() string {
 		return strconv.Itoa(e.Step)
 	}
 	return strconv.Itoa(e.FirstStep) + "-" + strconv.Itoa(e.Step)
+}
+
+// Scripts returns, for each script that some events ran, the first of them that did.
+func Scripts(events []Event) (firsts []Event) {
+	for _, e := range events {
+		if e.Script != "" && !slices.ContainsFunc(firsts, func(first Event) bool { return first.Script == e.Script }) {
+			firsts = append(firsts, e)
+		}
+	}
+	return firsts
 }
 
 // Finding is a broken property, with one sentence on what went wrong.

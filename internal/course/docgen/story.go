@@ -9,6 +9,7 @@ import (
 	"example.com/locklab/internal/course"
 	"example.com/locklab/internal/course/diagram"
 	"example.com/locklab/simulator"
+	"example.com/locklab/simulator/trace"
 )
 
 func (*generator) flowchart(_ context.Context, args []string) (string, error) {
@@ -41,12 +42,7 @@ func (*generator) against(ctx context.Context, args []string) (string, error) {
 // scripts gives the Lua of each script of a run once. A long one starts folded.
 func scripts(events []simulator.Event) (text string) {
 	const short = 5
-	shown := map[string]bool{"": true}
-	for _, event := range events {
-		if shown[event.Script] {
-			continue
-		}
-		shown[event.Script] = true
+	for _, event := range trace.Scripts(events) {
 		lua, open := strings.TrimSpace(event.Script), ""
 		if strings.Count(lua, "\n") < short {
 			open = " open"
