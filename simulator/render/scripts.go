@@ -60,7 +60,12 @@ func (t timeline) script(name, lua string) (text string) {
 	}
 	for _, line := range lines {
 		code := strings.TrimLeft(line, " ")
-		text += t.style.Paragraph(label+screen.Pad("", min(len(line)-len(code), width/4)), screen.Plain, code)
+		start := label + screen.Pad("", min(len(line)-len(code), width/4))
+		first := screen.Wrap(code, width-screen.Columns(start))[0]
+		text += start + first + "\n"
+		if rest := strings.TrimSpace(code[len(first):]); rest != "" { // marked, or the end of a comment would pass for code
+			text += t.style.Paragraph(screen.Pad("", screen.Columns(start))+t.style.Glyph("  … ", "  ... "), screen.Plain, rest)
+		}
 		label = screen.Pad("", screen.Columns(label))
 	}
 	return text

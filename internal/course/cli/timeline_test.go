@@ -89,3 +89,8 @@ func TestAStepThatDoesNotFitComesWithTheStepsSoFar(t *testing.T) {
 		assert.Contains(t, strings.Join(strings.Fields(stderr), " "), reason, schedule)
 	}
 }
+
+func TestAWrappedLineOfLuaIsMarked(t *testing.T) {
+	t.Setenv("COLUMNS", "80")
+	assert.Regexp(t, `-- first, because a script never rolls\n +… back\n`, output(t, "replay stage7 v1-1w-A"))
+}
