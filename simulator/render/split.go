@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 	"sort"
+	"strings"
 
 	"example.com/locklab/simulator"
 )
@@ -19,7 +20,7 @@ type Split struct {
 
 // SharedEvent happened before two runs diverge.
 type SharedEvent struct {
-	simulator.Event // the original's, if both have it
+	simulator.Event // the original's, if both have it; tokens that differ read as "token"
 	Side            Side
 }
 
@@ -68,6 +69,7 @@ func merge(original, other []simulator.Event) (shared []SharedEvent) {
 		for range twin {
 			takeOther()
 		}
+		event.Text = commonText(event, other[0])
 		shared, other = append(shared, SharedEvent{event, Both}), other[1:]
 	}
 	for len(other) > 0 {
@@ -77,5 +79,16 @@ func merge(original, other []simulator.Event) (shared []SharedEvent) {
 }
 
 func alike(a, b simulator.Event) bool {
-	return a.Step == b.Step && a.Worker == b.Worker && a.Text == b.Text && a.Reply == b.Reply && len(a.Findings) == len(b.Findings)
+	return a.Step == b.Step && a.Worker == b.Worker && commonText(a, b) == commonText(b, a) && a.Reply == b.Reply && len(a.Findings) == len(b.Findings)
+}
+
+// commonText is the text of a, with "token" wherever just one of the two commands has its worker's token.
+func commonText(a, b simulator.Event) string {
+	words, others := strings.Split(a.Text, " "), strings.Split(b.Text, " ")
+	for i := range min(len(words), len(others)) {
+		if a.Kind == simulator.EventCommand && (words[i] == a.Worker) != (others[i] == a.Worker) {
+			words[i] = "token"
+		}
+	}
+	return strings.Join(words, " ")
 }

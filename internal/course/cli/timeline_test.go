@@ -94,3 +94,9 @@ func TestAWrappedLineOfLuaIsMarked(t *testing.T) {
 	t.Setenv("COLUMNS", "80")
 	assert.Regexp(t, `-- first, because a script never rolls\n +… back\n`, output(t, "replay stage7 v1-1w-A"))
 }
+
+func TestAgainstTellsACommandOnceIfOnlyItsTokenDiffers(t *testing.T) {
+	text := output(t, "replay stage3 v1-2w-A-A-expire-B-A --against stage4")
+	assert.Equal(t, 2, strings.Count(text, "SET lock token PX 300 NX → OK"), text)
+	assert.NotContains(t, text, "only:")
+}
