@@ -82,7 +82,7 @@ func tell(t testing.TB, run simulator.Trace, replayErr error, options []Option) 
 	if replayErr != nil {
 		t.Fatalf("%v\nA schedule fits only the commands that it was found on. After changing the code, search it again.", replayErr)
 	}
-	timeline := render.Timeline(run, render.Options{})
+	timeline := render.ForGoTest(run, render.Options{})
 	if forbidden := d.forbidden(run); forbidden != nil {
 		t.Errorf("%s, by the schedule %s\n%s", trace.Join(forbidden), run.Schedule, timeline)
 		return

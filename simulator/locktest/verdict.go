@@ -53,7 +53,7 @@ func (v Verdict) String() string {
 
 // String tells the failure as a timeline.
 func (f Failure) String() string {
-	return fmt.Sprintf("%s, by the schedule %s\n%s", f.title(), f.Schedule, render.Timeline(f.Trace, render.Options{Focus: f.Property}))
+	return fmt.Sprintf("%s, by the schedule %s\n%s", f.title(), f.Schedule, render.ForGoTest(f.Trace, render.Options{Focus: f.Property}))
 }
 
 func (f Failure) title() string {

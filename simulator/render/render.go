@@ -46,6 +46,12 @@ func Timeline(trace simulator.Trace, options Options) string {
 	return paragraphs(table, t.code(), lua, t.closing())
 }
 
+// ForGoTest is Timeline at the width of a test's log.
+func ForGoTest(trace simulator.Trace, options Options) string {
+	options.Width = screen.ForGoTest().Width
+	return Timeline(trace, options)
+}
+
 func paragraphs(parts ...string) string {
 	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), "\n")
 }

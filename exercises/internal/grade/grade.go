@@ -54,13 +54,13 @@ func Schedule(t testing.TB, answer string) {
 	var misfit *simulator.MisfitError
 	switch {
 	case errors.As(err, &misfit) && len(misfit.Before.Events) > 0:
-		t.Errorf("%v\nThe steps so far:\n%s", err, render.Timeline(misfit.Before, render.Options{Unfinished: true}))
+		t.Errorf("%v\nThe steps so far:\n%s", err, render.ForGoTest(misfit.Before, render.Options{Unfinished: true}))
 	case err != nil:
 		t.Error(err)
 	case !slices.Contains(trace.Broken, simulator.ForeignUnlock):
-		t.Errorf("In this run nobody deletes another's lock.\n%s", render.Timeline(trace, render.Options{}))
+		t.Errorf("In this run nobody deletes another's lock.\n%s", render.ForGoTest(trace, render.Options{}))
 	default:
-		t.Logf("\n%s", render.Timeline(trace, render.Options{Focus: simulator.ForeignUnlock}))
+		t.Logf("\n%s", render.ForGoTest(trace, render.Options{Focus: simulator.ForeignUnlock}))
 	}
 }
 

@@ -93,5 +93,5 @@ func (m mistake) Error() string {
 	run.Events, run.Broken = slices.Clone(run.Events), []simulator.Property{mark}
 	summary, _, _ := strings.Cut(m.complaint, "\n")
 	run.Events[len(run.Events)-1].Findings = []simulator.Finding{{Property: mark, Summary: summary}}
-	return m.complaint + "\n" + render.Timeline(run, render.Options{Focus: mark})
+	return m.complaint + "\n" + render.ForGoTest(run, render.Options{Focus: mark})
 }

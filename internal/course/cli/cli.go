@@ -9,7 +9,6 @@ import (
 	"io"
 	"os"
 	"slices"
-	"strconv"
 	"strings"
 
 	"example.com/locklab/internal/course"
@@ -107,16 +106,13 @@ func (a *app) run(ctx context.Context, args []string) int {
 	return exitDone
 }
 
-// widest is as long as a line can be and still be read.
-const widest = 160
-
 // widthOf returns COLUMNS, or else the terminal's width. Any other output gets 0, for the default.
 func widthOf(output io.Writer) int {
-	columns, _ := strconv.Atoi(os.Getenv("COLUMNS"))
-	if file, ok := output.(*os.File); ok && columns <= 0 {
+	columns := screen.GivenWidth()
+	if file, ok := output.(*os.File); ok && columns == 0 {
 		columns, _, _ = term.GetSize(int(file.Fd()))
 	}
-	return min(max(columns, 0), widest)
+	return min(max(columns, 0), screen.Widest)
 }
 
 // warn keeps a message until the output is over, so that it does not scroll away.

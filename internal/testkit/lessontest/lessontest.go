@@ -17,6 +17,7 @@ import (
 
 	"example.com/locklab/simulator"
 	"example.com/locklab/simulator/render"
+	"example.com/locklab/simulator/render/screen"
 	"example.com/locklab/simulator/trace"
 )
 
@@ -60,7 +61,7 @@ func Prevents(t testing.TB, newLock simulator.NewLock, fault simulator.Fault, pr
 		}
 	}
 	if held {
-		t.Logf("No %s with %v.", either(properties), report.Bounds)
+		t.Log(sentence("No %s with %v.", either(properties), report.Bounds))
 	}
 }
 
@@ -69,7 +70,7 @@ func Prevents(t testing.TB, newLock simulator.NewLock, fault simulator.Fault, pr
 func Survives(t testing.TB, newLock simulator.NewLock, schedule string) {
 	t.Helper()
 	run := replay(t, newLock, schedule)
-	story := "\n" + render.Timeline(run, render.Options{})
+	story := "\n" + render.ForGoTest(run, render.Options{})
 	unserved := slices.DeleteFunc(slices.Clone(run.Workers), func(worker string) bool {
 		return slices.ContainsFunc(run.Events, func(e simulator.Event) bool {
 			return e.Worker == worker && (e.Kind == simulator.EventEnter || e.Fault == simulator.Crash)
@@ -81,7 +82,7 @@ func Survives(t testing.TB, newLock simulator.NewLock, schedule string) {
 	case len(unserved) > 0:
 		t.Errorf("The schedule %s ends before %s gets the lock:%s", run.Schedule, strings.Join(unserved, " or "), story)
 	default:
-		t.Logf("The schedule %s does no harm:%s", run.Schedule, story)
+		t.Log(sentence("The schedule %s does no harm:", run.Schedule) + story)
 	}
 }
 
@@ -174,8 +175,14 @@ func replay(t testing.TB, newLock simulator.NewLock, schedule string) simulator.
 }
 
 func tell(fault simulator.Fault, v simulator.Violation) string {
-	return fmt.Sprintf("%s under the fault %q (%s), by the schedule %s\n%s",
-		v.Property, fault, fault.Meaning(), v.Schedule, render.Timeline(v.Trace, render.Options{Focus: v.Property}))
+	return sentence("%s under the fault %q (%s), by the schedule %s", v.Property, fault, fault.Meaning(), v.Schedule) +
+		"\n" + render.ForGoTest(v.Trace, render.Options{Focus: v.Property})
+}
+
+// sentence wraps text so that it fits behind the file and line that go test puts first.
+func sentence(format string, args ...any) string {
+	width := screen.ForGoTest().Width - len("lock_test.go:10: ")
+	return strings.Join(screen.Wrap(fmt.Sprintf(format, args...), width), "\n")
 }
 
 func either(properties []simulator.Property) string {

@@ -2,6 +2,7 @@ package lessontest_test
 
 import (
 	"context"
+	"strings"
 	"testing"
 	"time"
 
@@ -9,6 +10,7 @@ import (
 	"example.com/locklab/internal/testkit/lessontest"
 	"example.com/locklab/lock"
 	"example.com/locklab/simulator"
+	"example.com/locklab/simulator/render/screen"
 	"example.com/locklab/stage1_setnx"
 	"example.com/locklab/stage3_atomic"
 	"github.com/redis/go-redis/v9"
@@ -56,5 +58,19 @@ func TestEveryCheckCanFail(t *testing.T) {
 			assert.Equal(t, c.skips, result.Skipped)
 			assert.Contains(t, result.Output, c.says)
 		})
+	}
+}
+
+func TestAStoryFitsTheTerminal(t *testing.T) {
+	const indent = 8 // of go test
+	for columns, want := range map[string]int{"": 80, "120": 120} {
+		t.Setenv("COLUMNS", columns)
+		t.Setenv("LOCKLAB_STRICT", "")
+		result := faketest.Run(t, func(t testing.TB) { lessontest.Breaks(t, stage3_atomic.New, simulator.Slow, simulator.ForeignUnlock) })
+		widest := 0
+		for line := range strings.Lines(result.Output) {
+			widest = max(widest, indent+screen.Columns(line))
+		}
+		assert.Equal(t, want, widest, result.Output)
 	}
 }

@@ -6,6 +6,7 @@ package screen
 import (
 	"cmp"
 	"fmt"
+	"os"
 	"regexp"
 	"strconv"
 	"strings"
@@ -17,6 +18,9 @@ import (
 // Width is the most columns that a line may take, unless a Style says otherwise.
 const Width = 100
 
+// Widest is as long as a line can be and still be read.
+const Widest = 160
+
 // narrowest is the least that a table needs. A narrower terminal wraps the lines itself.
 const narrowest = 40
 
@@ -24,6 +28,19 @@ const narrowest = 40
 type Style struct {
 	ASCII, Color bool
 	Width        int // in columns; 0 stands for the constant Width
+}
+
+// ForGoTest is the style of a test's log. A test cannot see the terminal, so it takes
+// COLUMNS or else 80, less what go test indents.
+func ForGoTest() Style {
+	const usual, indent = 80, 8
+	return Style{Width: max(cmp.Or(GivenWidth(), usual)-indent, narrowest)}
+}
+
+// GivenWidth is the width that COLUMNS asks for, or 0.
+func GivenWidth() int {
+	columns, _ := strconv.Atoi(os.Getenv("COLUMNS"))
+	return min(max(columns, 0), Widest)
 }
 
 // LineWidth is the most columns that a line may take.
