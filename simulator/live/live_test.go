@@ -129,6 +129,14 @@ func TestRealStopAlsoStopsTheWatchdog(t *testing.T) {
 	require.NoError(t, err)
 	assert.True(t, result.Agrees)
 	require.NotNil(t, result.Departure)
-	assert.Contains(t, result.Departure.Simulated, "A: EVAL")
+	assert.Contains(t, result.Departure.Simulated, "A: renew script")
 	assert.Equal(t, simulator.EventReturn, result.Events[len(result.Events)-1].Kind, "the rest of the schedule is played")
+}
+
+func TestADepartureHasShortFencingNumbers(t *testing.T) {
+	redistest.RequireIntegration(t)
+	result, err := replay(t.Context(), "fence-on-redis", "v1-1w-A-A", "auto")
+	require.NoError(t, err)
+	require.NotNil(t, result.Departure)
+	assert.Regexp(t, `\(1\) -> 1$`, result.Departure.Real)
 }

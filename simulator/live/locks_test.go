@@ -8,6 +8,7 @@ import (
 	"testing"
 	"time"
 
+	"example.com/locklab/beyond/stage7_fencing"
 	"example.com/locklab/internal/course"
 	"example.com/locklab/lock"
 	"example.com/locklab/simulator"
@@ -19,10 +20,20 @@ import (
 )
 
 var locks = []live.Lock{
-	{Name: "open-on-redis", New: takenBy(`return (` + setNX + ` or ` + onRedis + `) and 1 or 0`)},
-	{Name: "open-on-miniredis", New: takenBy(`return (` + setNX + ` or not ` + onRedis + `) and 1 or 0`)},
-	{Name: "stuck-on-miniredis", New: takenBy(`if not ` + setNX + ` then return 0 end
+	{Name: "open-on-redis", New: acquiredBy(`return (` + setNX + ` or ` + onRedis + `) and 1 or 0`)},
+	{Name: "open-on-miniredis", New: acquiredBy(`return (` + setNX + ` or not ` + onRedis + `) and 1 or 0`)},
+	{Name: "stuck-on-miniredis", New: acquiredBy(`if not ` + setNX + ` then return 0 end
 		if not ` + onRedis + ` then redis.call("PERSIST", KEYS[1]) end return 1`)},
+	{Name: "fence-on-redis", New: func(rdb redis.UniversalClient, ttl time.Duration) lock.Func {
+		withLock := stage7_fencing.New(rdb, ttl)
+		return func(ctx context.Context, key string, work func(context.Context) error) error {
+			return withLock(ctx, key, func(ctx context.Context) error {
+				fence, _ := lock.Fence(ctx)
+				rdb.Eval(ctx, `return `+onRedis+` and ARGV[1] or 0`, []string{key}, fence)
+				return work(ctx)
+			})
+		}
+	}},
 	{Name: "watch-multi", New: watchMulti},
 	{Name: "writes-elsewhere", New: after(func(ctx context.Context, rdb redis.UniversalClient, _ string) { rdb.Incr(ctx, "orders") })},
 	{Name: "reads-elsewhere", New: after(func(ctx context.Context, rdb redis.UniversalClient, _ string) { rdb.Get(ctx, "orders") })},
@@ -65,11 +76,11 @@ func after(more func(context.Context, redis.UniversalClient, string)) simulator.
 }
 
 type mutex struct {
-	take    func(context.Context) (bool, error)
+	acquire func(context.Context) (bool, error)
 	release func(context.Context) error
 }
 
-func (m mutex) TryLock(ctx context.Context) (bool, error) { return m.take(ctx) }
+func (m mutex) TryLock(ctx context.Context) (bool, error) { return m.acquire(ctx) }
 func (m mutex) Unlock(ctx context.Context) error          { return m.release(ctx) }
 
 const (
@@ -78,13 +89,13 @@ const (
 	onRedis = `(tostring(1e14) == "1e+14")`
 )
 
-// takenBy is stage 3, taken by a script.
-func takenBy(take string) simulator.NewLock {
+// acquiredBy is stage 3, with a script that acquires.
+func acquiredBy(script string) simulator.NewLock {
 	return func(rdb redis.UniversalClient, ttl time.Duration) lock.Func {
 		return lock.New(ttl, func(key string) lock.Mutex {
 			return mutex{
 				func(ctx context.Context) (bool, error) {
-					return rdb.Eval(ctx, take, []string{key}, uuid.NewString(), ttl.Milliseconds()).Bool()
+					return rdb.Eval(ctx, script, []string{key}, uuid.NewString(), ttl.Milliseconds()).Bool()
 				},
 				func(ctx context.Context) error { return rdb.Del(ctx, key).Err() },
 			}
