@@ -1,5 +1,7 @@
 package simulator
 
+import "slices"
+
 // Report is what a search found.
 type Report struct {
 	// Complete is false if the search was cut short; Stopped then says why.
@@ -50,6 +52,17 @@ type Violation struct {
 	Schedule string   `json:"schedule"`
 	Summary  string   `json:"summary"`
 	Trace    Trace    `json:"trace"`
+}
+
+// Cause tells the error behind a stall or a deadlock that needs no fault, such as that of a
+// release script that does not compile. For any other violation it is empty.
+func (v Violation) Cause() string {
+	events := v.Trace.Events
+	failed := slices.IndexFunc(events, func(e Event) bool { return e.Kind == EventReturn && e.Error != "" })
+	if failed < 0 || v.Property != Stall && v.Property != Deadlock || slices.ContainsFunc(events, func(e Event) bool { return e.Fault != "" }) {
+		return ""
+	}
+	return events[failed].Worker + "'s call fails with no fault: " + events[failed].Error
 }
 
 // Broken lists the broken properties. It is never nil.

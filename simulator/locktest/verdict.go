@@ -7,6 +7,7 @@ import (
 
 	"example.com/locklab/simulator"
 	"example.com/locklab/simulator/render"
+	"example.com/locklab/simulator/render/screen"
 	"example.com/locklab/simulator/trace"
 )
 
@@ -51,9 +52,12 @@ func (v Verdict) String() string {
 	return strings.Join(append(lines, v.Notes...), "\n")
 }
 
-// String tells the failure as a timeline.
-func (f Failure) String() string {
-	return fmt.Sprintf("%s, by the schedule %s\n%s", f.title(), f.Schedule, render.ForGoTest(f.Trace, render.Options{Focus: f.Property}))
+// String tells the failure as a timeline, after its cause if it has one.
+func (f Failure) String() (text string) {
+	if cause := f.Cause(); cause != "" {
+		text = screen.ForGoTest().Clean(cause) + "\nThat leads to "
+	}
+	return text + fmt.Sprintf("%s, by the schedule %s\n%s", f.title(), f.Schedule, render.ForGoTest(f.Trace, render.Options{Focus: f.Property}))
 }
 
 func (f Failure) title() string {

@@ -266,3 +266,15 @@ func TestAFaultThatNeverStruckIsNamed(t *testing.T) {
 	assert.Equal(t, []simulator.Fault{simulator.Expire}, verdict.Unstruck)
 	assert.Contains(t, verdict.String(), "expire found no place to strike")
 }
+
+func TestAScriptThatFailsIsNamedBeforeItsStall(t *testing.T) {
+	verdict, err := locktest.Judge(t.Context(), written(func(c call) error {
+		if !c.acquire() {
+			return lock.ErrNotAcquired
+		}
+		return errors.Join(c.work(c.ctx), ifMine(`redis.call("DEL", KEYS[0])`).Run(c.ctx, c, []string{c.key}, c.token).Err())
+	}), locktest.Faults(simulator.None))
+	require.NoError(t, err)
+	require.Len(t, verdict.Failures, 1)
+	assert.Regexp(t, `^A's call fails with no fault: ERR .*\nThat leads to stall with no fault`, verdict.Failures[0].String())
+}

@@ -93,7 +93,10 @@ func (a *app) tellReport(ctx context.Context, l course.Lock, report simulator.Re
 	options := a.renderOptions()
 	options.OmitScripts = true
 	var runs []simulator.Trace
-	violations := lessonFirst(l, report.Violations)
+	violations := mainFirst(l, report.Violations)
+	if len(violations) > 0 && violations[0].Cause() != "" {
+		blocks = slices.Insert(blocks, 0, a.say(screen.Bad, a.style.Clean(violations[0].Cause())))
+	}
 	for i, v := range violations {
 		if only != "" && only != showAll && only != v.Property {
 			continue
@@ -142,8 +145,12 @@ func (a *app) setting(l course.Lock) string {
 		"Time runs downwards. Redis's column shows who has the lock after each step, and its TTL.")
 }
 
-func lessonFirst(l course.Lock, violations []simulator.Violation) []simulator.Violation {
+// mainFirst starts with the failure that the lesson is about, or else with one that an error caused.
+func mainFirst(l course.Lock, violations []simulator.Violation) []simulator.Violation {
 	at := slices.IndexFunc(violations, func(v simulator.Violation) bool { return v.Property == l.Property })
+	if at < 0 {
+		at = slices.IndexFunc(violations, func(v simulator.Violation) bool { return v.Cause() != "" })
+	}
 	if at < 0 {
 		return violations
 	}

@@ -1,14 +1,18 @@
 package cli
 
 import (
+	"context"
+	"errors"
 	"strings"
 	"testing"
 	"testing/synctest"
 	"time"
 
 	"example.com/locklab/internal/course"
+	"example.com/locklab/lock"
 	"example.com/locklab/simulator"
 	"example.com/locklab/simulator/render/screen"
+	"github.com/redis/go-redis/v9"
 	"github.com/stretchr/testify/assert"
 )
 
@@ -51,4 +55,19 @@ func TestProgressShowsOnlyOnLongSearchesAndIsErased(t *testing.T) {
 		assert.Empty(t, shownFor(progressInterval/2))
 		assert.Regexp(t, `\rSearching, 1s\. [^\r]*\r +\r$`, shownFor(1200*time.Millisecond))
 	})
+}
+
+func TestAFailingScriptComesBeforeOtherFailures(t *testing.T) {
+	mistaken := func(rdb redis.UniversalClient, ttl time.Duration) lock.Func {
+		return func(ctx context.Context, key string, work func(context.Context) error) error {
+			if !rdb.SetNX(ctx, key, "111", ttl).Val() {
+				return lock.ErrNotAcquired
+			}
+			return errors.Join(work(ctx), rdb.Eval(ctx, "return 1 != 2", []string{key}).Err())
+		}
+	}
+	var out strings.Builder
+	a := &app{stdout: &out, stderr: &out, mine: course.Mine(mistaken)}
+	assert.Zero(t, a.run(t.Context(), []string{"explore", "mine", "--faults", "expire"}))
+	assert.Regexp(t, `(?s)^A's call fails with no fault: ERR Error compiling.*Failure 1 of 3, stall`, out.String())
 }
