@@ -2,6 +2,7 @@ package locktest_test
 
 import (
 	"context"
+	"os"
 	"regexp"
 	"testing"
 	"time"
@@ -20,6 +21,11 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 )
+
+func TestMain(m *testing.M) {
+	_ = os.Setenv("COLUMNS", "108") // these tests look for whole phrases in timelines
+	m.Run()
+}
 
 func check(t *testing.T, newLock simulator.NewLock, options ...locktest.Option) faketest.Result {
 	return faketest.Run(t, func(t testing.TB) { locktest.Check(t, newLock, options...) })

@@ -28,7 +28,7 @@ func (t timeline) table(rows []row) string {
 	for _, r := range rows {
 		g.stepWidth = max(g.stepWidth, len(r.step))
 		for _, line := range r.redis {
-			g.redisWidth = max(g.redisWidth, min(screen.Columns(line), t.style.LineWidth()/4))
+			g.redisWidth = max(g.redisWidth, min(screen.Columns(line), t.style.LineWidth()/3))
 		}
 	}
 	if t.trace.Servers > 0 {
