@@ -35,7 +35,7 @@ func submit(t *testing.T, attempts map[string]attempt) {
 			t.Parallel()
 			result := faketest.Run(t, func(t testing.TB) { a.judge(t, a.answer) })
 			t.Log(result.Output)
-			headline, _, _ := strings.Cut(result.Output, "Worker A")
+			headline, _, _ := strings.Cut(result.Output, " # ")
 			assert.Equal(t, a.headline != "", result.Failed)
 			assert.Contains(t, headline, a.headline)
 		})
@@ -49,6 +49,9 @@ func TestASlipIsNamedByItsCause(t *testing.T) {
 			err := m.Redis.SetArgs(ctx, m.Key, m.Token, redis.SetArgs{Mode: "NX", TTL: m.TTL}).Err()
 			return err == nil, err
 		}), "never waits"},
+		"OK as a Bool": {Atomic, acquiring(func(ctx context.Context, m given.Mutex) (bool, error) {
+			return m.Redis.Do(ctx, "SET", m.Key, m.Token, "NX", "PX", m.TTL.Milliseconds()).Bool()
+		}), `the lock was free, yet acquiring it failed: lock not acquired: "lock": strconv.ParseBool`},
 		"another token": {Atomic, acquiring(func(ctx context.Context, m given.Mutex) (bool, error) {
 			return m.Redis.SetNX(ctx, m.Key, "111", m.TTL).Result()
 		}), "leaves the caller's own lock"},

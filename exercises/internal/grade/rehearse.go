@@ -33,7 +33,7 @@ type task = func(context.Context, redis.UniversalClient) error
 func findSlip(ctx context.Context, answer simulator.NewLock) error {
 	return errors.Join(
 		rehearse(ctx, answer, alone, redisAccepts, keepsItsTTL, releases, succeeds),
-		rehearseAcquiring(ctx, answer, redisAccepts, keepsItsTTL),
+		rehearseAcquiring(ctx, answer, redisAccepts, keepsItsTTL, acquires),
 		rehearse(ctx, answer, contended, redisAccepts, keepsItsTTL, waits),
 	)
 }

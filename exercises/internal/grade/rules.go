@@ -47,6 +47,13 @@ func ttlAdvice(set time.Duration) string {
 	return "Use m.TTL. With less, work that is in time loses its lock. With more, a crash blocks the others for longer."
 }
 
+func acquires(e simulator.Event, _ []simulator.Key) string {
+	if e.Kind == simulator.EventReturn && e.Error != "" {
+		return "the lock was free, yet acquiring it failed: " + e.Error + "\nCheck how the reply is read: SET with NX replies OK or nil, which is no Bool or Int." + nilAdvice(e)
+	}
+	return ""
+}
+
 func releases(e simulator.Event, _ []simulator.Key) string {
 	if e.Kind == simulator.EventReturn && slices.ContainsFunc(e.Keys, func(k simulator.Key) bool { return k.Lock }) {
 		return "the release leaves the caller's own lock in Redis.\nIt must find the token that was written, and delete the key."
