@@ -101,7 +101,7 @@ func TestAWatchdogBelongsToTheCallerThatStartedIt(t *testing.T) {
 func TestTheSameStoryOnTheNextStage(t *testing.T) {
 	for _, c := range []struct {
 		original, other, schedule string
-		partsAt                   int
+		divergesAt                int
 	}{
 		{"stage1", "stage2", "v1-2w-A-B-crashA-run", 1},
 		{"stage2", "stage3", "v1-2w-A-B-crashA-run", 1},
@@ -112,7 +112,7 @@ func TestTheSameStoryOnTheNextStage(t *testing.T) {
 		require.NoError(t, err)
 		assert.NotEmpty(t, comparison.Original.Broken)
 		assert.Empty(t, comparison.Other.Broken)
-		assert.Equal(t, c.partsAt, comparison.PartsAt)
+		assert.Equal(t, c.divergesAt, comparison.PartsAt)
 	}
 }
 

@@ -12,11 +12,11 @@ import (
 )
 
 // Fold replaces each stretch in which only time passes and workers repeat
-// themselves with one event. No stretch reaches into the step partsAt.
-func Fold(events []simulator.Event, partsAt int) []simulator.Event {
+// themselves with one event. No stretch reaches into the step divergesAt.
+func Fold(events []simulator.Event, divergesAt int) []simulator.Event {
 	var folded []simulator.Event
 	for start, end := 0, 0; start < len(events); start = max(end, start+1) {
-		for end = start; end < len(events) && isDull(events[end]) && events[end].Step != partsAt; {
+		for end = start; end < len(events) && isDull(events[end]) && events[end].Step != divergesAt; {
 			if end++; isNews(events[end-1]) {
 				break
 			}

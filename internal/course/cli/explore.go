@@ -124,15 +124,14 @@ func (a *app) tellOnOneScreen(ctx context.Context, l course.Lock, report simulat
 	}
 	options := a.renderOptions()
 	options.Focus, options.Brief = v.Property, true
-	bounds, next := report.Bounds.Brief()+", TTL "+report.Bounds.TTL.String()+".", a.suggestNext(l, v)
+	bounds := report.Bounds.Brief() + ", TTL " + report.Bounds.TTL.String() + "."
 	if added := run.Workers[len(v.Trace.Workers):]; len(added) > 0 {
 		bounds += " " + added[0] + " came after the search."
-		next = a.say(screen.Plain, "On "+l.Next+": add --against "+l.Next) // the schedule is too long to give twice
 	}
 	return a.heading(titleOf(l)+". "+title) + render.Timeline(run, options) +
 		a.say(screen.Plain, "Broken: "+screen.List(report.Broken(), "and")+". "+whatHeld(l, report)) +
 		a.style.Paragraph("Bounds: ", screen.Plain, bounds) + a.notes(report) +
-		a.suggest("Replay it:", "replay", l.Name, run.Schedule) + next + a.suggestLesson(l, v, report.Bounds) +
+		a.suggest("Replay it:", "replay", l.Name, run.Schedule) + a.suggestNext(l, v) + a.suggestLesson(l, v, report.Bounds) +
 		a.suggest("In full:", "explore", l.Name, "--show", showAll), nil
 }
 

@@ -51,18 +51,22 @@ func (a *app) retyped(old, replacement string) string {
 func (a *app) suggest(why string, args ...string) string {
 	const indent, continued = "  ", ` \`
 	command, width := "locklab "+strings.Join(a.withGivenFlags(args...), " "), a.style.LineWidth()
-	if len(why)+len(" ")+len(command) <= width {
-		return why + " " + a.style.Paint(screen.Command, command) + "\n"
+	text, lead, line := "", why+" ", ""
+	// It starts on the next line if that keeps it whole, or if why leaves little room.
+	if len(lead+command) > width && (len(indent+command) <= width || len(lead) > width/4) {
+		text, lead = a.say(screen.Plain, why), indent
 	}
-	text, line := a.say(screen.Plain, why), ""
+	if len(lead+command) <= width {
+		return text + lead + a.style.Paint(screen.Command, command) + "\n"
+	}
 	for _, piece := range breakable(command) {
-		if line != "" && len(indent+line+piece+continued) > width {
-			text += indent + a.style.Paint(screen.Command, strings.TrimSpace(line)+continued) + "\n"
-			line = ""
+		if line != "" && len(lead+line+piece+continued) > width {
+			text += lead + a.style.Paint(screen.Command, strings.TrimSpace(line)+continued) + "\n"
+			lead, line = indent, ""
 		}
 		line += piece
 	}
-	return text + indent + a.style.Paint(screen.Command, strings.TrimSpace(line)) + "\n"
+	return text + lead + a.style.Paint(screen.Command, strings.TrimSpace(line)) + "\n"
 }
 
 // breakable cuts a command after each space, and after each dash of a schedule, which replay puts together again.

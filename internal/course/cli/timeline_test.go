@@ -15,8 +15,8 @@ const stage4PauseStory = "v1-2w-A-A-A-B-pauseA-t-B-t-B-t-B-A"
 func TestAFailureAndTheComparisonFitAProjector(t *testing.T) {
 	t.Setenv("COLUMNS", "80")
 	lines := []string{
-		"replay stage4 --against stage5 " + stage4Story, "replay stage4 --against stage5 " + stage4PauseStory,
-		"explore stage4 --faults delay --show foreign-unlock",
+		suggestions(output(t, "explore stage3"))[1], suggestions(output(t, "explore stage4"))[1], // the comparisons
+		"replay stage4 --against stage5 " + stage4PauseStory, "explore stage4 --faults delay --show foreign-unlock",
 	}
 	for _, l := range course.Locks() {
 		if l.Group == course.Basic {
