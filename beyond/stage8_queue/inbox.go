@@ -26,17 +26,16 @@ type subscriber interface {
 type inbox struct {
 	rdb       subscriber
 	channel   string
-	waiters   int
+	waiters   map[string]waiter // by address
 	listening bool
 }
 
 var (
-	// mu guards these maps and what is in them. It is never held while waiting.
+	// mu guards the inboxes and what is in them. It is never held while waiting.
 	mu sync.Mutex
 	// inboxes holds those in use. It goes by client, not by lock, so that calling
 	// New for every request does not open a connection for every request.
 	inboxes = map[subscriber]*inbox{}
-	waiters = map[string]waiter{} // by address
 )
 
 // A waiter is one caller's address in an inbox.
@@ -54,13 +53,12 @@ func newWaiter(client subscriber, key, id string) waiter {
 	w := waiter{inboxes[rdb], id, make(chan int64, 1)}
 	if w.inbox == nil {
 		// The first caller gives the channel its name.
-		w.inbox = &inbox{rdb: rdb, channel: id}
+		w.inbox = &inbox{rdb: rdb, channel: id, waiters: map[string]waiter{}}
 		inboxes[rdb] = w.inbox
 	} else {
 		w.address = w.inbox.channel + "/" + id
 	}
-	w.inbox.waiters++
-	waiters[w.address] = w
+	w.inbox.waiters[w.address] = w
 	return w
 }
 
@@ -103,8 +101,8 @@ func (w waiter) wait(ctx context.Context, limit time.Duration) int64 {
 func (w waiter) leave() {
 	mu.Lock()
 	defer mu.Unlock()
-	delete(waiters, w.address)
-	if w.inbox.waiters--; w.inbox.waiters == 0 && !w.inbox.listening {
+	delete(w.inbox.waiters, w.address)
+	if len(w.inbox.waiters) == 0 && !w.inbox.listening {
 		delete(inboxes, w.inbox.rdb)
 	}
 }
@@ -132,7 +130,7 @@ func (in *inbox) receive() error {
 		event, err := subscription.ReceiveTimeout(ctx, idleTime)
 		switch event := event.(type) {
 		case *redis.Message:
-			deliver(event.Payload)
+			in.deliver(event.Payload)
 		case *redis.Subscription:
 			// Redis keeps no messages, so whatever it published before now is lost.
 			confirmed = true
@@ -150,21 +148,19 @@ func (in *inbox) receive() error {
 	}
 }
 
-func deliver(message string) {
+func (in *inbox) deliver(message string) {
 	address, number, _ := strings.Cut(message, " ")
 	fence, _ := strconv.ParseInt(number, 10, 64) // on an error 0, so the waiter asks
 	mu.Lock()
 	defer mu.Unlock()
-	waiters[address].tell(fence)
+	in.waiters[address].tell(fence)
 }
 
 func (in *inbox) wakeAll() {
 	mu.Lock()
 	defer mu.Unlock()
-	for _, w := range waiters {
-		if w.inbox == in {
-			w.tell(0)
-		}
+	for _, w := range in.waiters {
+		w.tell(0)
 	}
 }
 
@@ -179,16 +175,16 @@ func (w waiter) tell(fence int64) {
 func (in *inbox) idle() bool {
 	mu.Lock()
 	defer mu.Unlock()
-	return in.waiters == 0
+	return len(in.waiters) == 0
 }
 
 // stop ends the listening, unless someone waits and the client is still open.
 func (in *inbox) stop(closed bool) bool {
 	mu.Lock()
 	defer mu.Unlock()
-	if in.waiters == 0 {
+	if len(in.waiters) == 0 {
 		delete(inboxes, in.rdb)
 	}
-	in.listening = in.waiters > 0 && !closed
+	in.listening = len(in.waiters) > 0 && !closed
 	return !in.listening
 }

@@ -38,7 +38,6 @@ func test(t *testing.T, story func(*testing.T, shop)) {
 	mu.Lock()
 	defer mu.Unlock()
 	assert.Empty(t, inboxes)
-	assert.Empty(t, waiters)
 }
 
 // A caller takes the lock once, in a process of its own.
