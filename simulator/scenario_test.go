@@ -180,3 +180,11 @@ func TestAScenarioThatCannotBeJudgedGetsAnError(t *testing.T) {
 	_, err := simulator.ReplayScenario(t.Context(), shop(decrement), "v1-2w-A")
 	assert.ErrorContains(t, err, "for 2 workers, but the scenario has 1")
 }
+
+func TestALongNumberIsNotTakenForAFencingNumber(t *testing.T) {
+	const order = "4000123412341234"
+	place := func(ctx context.Context, rdb client) error { return rdb.Set(ctx, "order", order, 0).Err() }
+	run, err := simulator.ReplayScenario(t.Context(), simulator.Scenario{Workers: []task{place}}, "v1-1w-A")
+	require.NoError(t, err)
+	assert.Contains(t, render.Timeline(run, render.Options{}), "SET order "+order)
+}

@@ -4,8 +4,10 @@ import (
 	"regexp"
 	"slices"
 	"strconv"
+	"time"
 
 	"example.com/locklab/simulator/internal/model"
+	"example.com/locklab/simulator/internal/process"
 	"example.com/locklab/simulator/trace"
 )
 
@@ -23,7 +25,9 @@ func (f Fences) Shorten(p model.Profile, events []trace.Event) Fences {
 	f = slices.Clone(f)
 	rewrite(events, func(text string) string {
 		for _, digits := range microseconds.FindAllString(text, -1) {
-			f = append(f, number(digits))
+			if isClock(number(digits)) {
+				f = append(f, number(digits))
+			}
 		}
 		return text
 	})
@@ -41,6 +45,13 @@ func (f Fences) In(text string) string {
 		}
 		return digits
 	})
+}
+
+// isClock tells a time, simulated or real, from other long numbers such as an order's.
+func isClock(microseconds int64) bool {
+	const near = 48 * time.Hour
+	at := time.UnixMicro(microseconds)
+	return at.Sub(process.Epoch).Abs() < near || time.Since(at).Abs() < near
 }
 
 func number(digits string) int64 {
