@@ -2,6 +2,7 @@ package browsertest
 
 import (
 	"fmt"
+	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -124,6 +125,30 @@ func TestCompareShowsEveryFileAndKeepsTheAnswerBack(t *testing.T) {
 	b.click("#compare-view input")
 	b.click("#compare-view summary")
 	assert.Regexp(t, "(?s)Package stage4.*foreign-unlock", b.text("#compare-view"))
+
+	b.click("#compare-view input")
+	b.visit("#compare/stage4/stage5")
+	assert.NotContains(t, b.text("#compare-view"), "foreign-unlock", "the next vote")
+}
+
+func TestAVoteSeesTheWholeChange(t *testing.T) {
+	b := open(t, "#compare/stage3/stage4")
+	b.resize(1280, 720)
+	b.click("#large")
+	bottoms := each[float64](b, ".diff .side-1", `e => /rdb\.Del/.test(e.innerText) ? e.getBoundingClientRect().bottom : 0`)
+	assert.Positive(t, slices.Max(bottoms))
+	assert.LessOrEqual(t, slices.Max(bottoms), 720.0, "the DEL after the check")
+}
+
+func TestCompareSuitsAZoomAndAPhone(t *testing.T) {
+	b := open(t, "#compare/stage3/stage4")
+	b.resize(853, 480) // 1280 x 720 at 150%
+	tops := each[float64](b, ".diff h2", "e => e.offsetTop")
+	assert.Equal(t, tops[0], tops[1], "the two stages are side by side")
+
+	b.resize(375, 667)
+	assert.Greater(t, slices.Min(each[int](b, ".pickers select", "e => e.offsetWidth")), 330, "room for a stage's name")
+	assert.Equal(t, []string{"− stage3_atomic/lock.go", "+ stage4_uuid/lock.go"}, each[string](b, ".diff h2", "e => e.innerText"))
 }
 
 func TestTheContentsFollowTheManual(t *testing.T) {

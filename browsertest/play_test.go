@@ -268,6 +268,24 @@ func TestAStoryKeepsItsStep(t *testing.T) {
 	assert.Equal(t, status, b.text(part("status")))
 }
 
+func TestBackReturnsToThePlaceInAGame(t *testing.T) {
+	b := open(t, "#play/stage4")
+	b.resize(375, 600)
+	b.play("A")
+	place := eval[float64](b, shown(part("file"))+`.scrollIntoView({block: "center"}), scrollY`)
+	b.click(part("file"))
+	b.back()
+	assert.InDelta(t, place, eval[float64](b, "scrollY"), 1)
+}
+
+func TestAWinByRedoCounts(t *testing.T) {
+	b := open(t, "#play/stage1")
+	b.click(part("solution"))
+	b.press("rrrr")
+	require.Contains(t, b.text(part("status")), "You broke it")
+	assert.Contains(t, b.text(`[data-stage="stage1"]`), "✓")
+}
+
 func TestAChallengeThatCannotBeWonSaysWhy(t *testing.T) {
 	for stage, why := range map[string]string{"stage5": "A script is one step", "stage7": "higher number"} {
 		b := open(t, "#play/"+stage+"/v1-2w-A-A-A-B-B-B")
@@ -326,6 +344,8 @@ func TestAPhoneShowsTheAnswer(t *testing.T) {
 	b.load(page.URL + "#play/stage1")
 	b.play("A", "crashA", "B", "run")
 	assert.True(t, b.inView(part("status")), "a win")
+	b.load(page.URL + "#play/stage1/v1-2w-A-crashA-B-run")
+	assert.True(t, b.inView(part("status")), "a link to a win")
 	for _, stage := range []string{"stage4", "stage5", "stage7", "stage8", "redlock"} {
 		b.click(`[data-stage="` + stage + `"]`)
 		assert.Empty(t, b.cutOff(), stage)

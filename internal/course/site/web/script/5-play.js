@@ -131,7 +131,7 @@ function showPlay() {
   point(part("code"), places, walk.taken.at(-1)?.worker ?? playWorkers[0]);
   showTimeline(part("timeline"), playWorkers, steps, stage.game.servers);
   const address = addressOfGame(play);
-  history.replaceState(history.state, "", address);
+  reviseAddress(address);
   part("link").value = linkTo(address);
   find("#play-tab").hash = address;
 }
@@ -253,7 +253,11 @@ function showSolution() {
 
 function press(button) {
   const edge = play.walk.edge(button.dataset.step);
-  if (!edge) return refuse(button);
+  if (edge) take(edge);
+  else refuse(button);
+}
+
+function take(edge) {
   play.walk.take(edge);
   play.guided &&= play.walk.ahead.length > 0;
   if (winOf(play.challenge, play.walk)) markSolved();
@@ -294,8 +298,7 @@ function undo() {
 }
 
 function redo() {
-  if (play.walk.ahead.length > 0) play.walk.take(play.walk.ahead[0]);
-  showPlay();
+  if (play.walk.ahead.length > 0) take(play.walk.ahead[0]);
 }
 
 function restart() {

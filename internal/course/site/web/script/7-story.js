@@ -57,7 +57,7 @@ function traceCaption(trace) {
 
 function turnStory(count) {
   showStory(count);
-  history.replaceState(history.state, "", `${story.address}/${story.shown}`);
+  reviseAddress(`${story.address}/${story.shown}`);
   bringIntoView(storyPart("timeline"));
 }
 

@@ -13,7 +13,7 @@ function openLesson(...words) {
   const article = articleOf(page);
   if (!article) throw new LinkError(`There is no lesson named ${quote(page)}.`);
   if (inChinese) memory.set("language", "zh");
-  if (translate) history.replaceState(history.state, "", `#read/${page}`);
+  if (translate) reviseAddress(`#read/${page}`);
 
   for (const other of articles) other.hidden = other !== article;
   showContents(name);
@@ -57,7 +57,11 @@ function openCompare(leftName = lab.stages[0].name, rightName = lab.stages[1].na
   if (level) throw new LinkError(`Only stages can be compared, and ${level.title} is none.`);
   fill(find("#compare-view .diff"), pair[0].diffs[pair[1].name].flatMap((diff) => diffCells(diff, pair[0] === pair[1])));
   for (const [side, stage] of pair.entries()) comparePickers[side].value = stage.name;
-  for (const row of findAll("#compare-view tbody tr")) row.hidden = !pair.some((stage) => stage.name === row.dataset.stage);
+  for (const row of findAll("#compare-view tbody tr")) {
+    const compared = pair.some((stage) => stage.name === row.dataset.stage);
+    if (compared && row.hidden) find("#compare-view details").open = false; // the answer to the next vote
+    row.hidden = !compared;
+  }
 }
 
 // diffCells returns the two halves of each row. See diff.go for the bits of a row.
@@ -81,7 +85,7 @@ function diffCells({ files, heads, rows }, whole) {
     for (const cell of halves) cell.classList.toggle("far", !near);
     return halves;
   });
-  return [...files.map((file, side) => el("h2", { class: `side-${side}` }, file)), ...cells];
+  return [...files.map((file, side) => el("h2", { class: `side-${side}` }, file && `${"−+"[side]} ${file}`)), ...cells];
 }
 
 for (const picker of comparePickers) {

@@ -1,7 +1,7 @@
 // Addresses, shortcuts, the theme and the size of text. What follows # names a view and its arguments.
 
 const views = new Map([
-  ["play", { open: openPlay, tab: "play" }],
+  ["play", { open: openPlay, tab: "play", afterArrival: showAnswer }],
   ["read", { open: openLesson, tab: "read" }],
   ["source", { open: openSource, tab: "read" }],
   ["compare", { open: openCompare, tab: "compare" }],
@@ -23,7 +23,9 @@ function openAddress(address) {
   try {
     // Shown first, because hidden boxes cannot be scrolled.
     const view = showView(name);
-    arrive(view, views.get(name).open(...args));
+    const { open, afterArrival } = views.get(name);
+    arrive(view, open(...args));
+    if (history.state?.scrolled === undefined) afterArrival?.();
   } catch (error) {
     if (before) showView(before.id.replace("-view", ""));
     throw error;
@@ -51,18 +53,24 @@ function arrive(view, target) {
   const scrolled = history.state?.scrolled;
   if (target && scrolled === undefined) target.scrollIntoView();
   else scrollTo(0, scrolled ?? 0);
-  arrivedAt = location.hash;
+  shownAddress = location.hash;
 }
 
 // The browser would go back to a place before its view is shown, so each entry of the history keeps its own.
 history.scrollRestoration = "manual";
-let arrivedAt;
+let shownAddress;
 function keepPlace() {
   // A scroll can end after the address has changed, and before its view is shown.
-  if (location.hash === arrivedAt) history.replaceState({ ...history.state, scrolled: scrollY }, "");
+  if (location.hash === shownAddress) history.replaceState({ ...history.state, scrolled: scrollY }, "");
 }
 addEventListener("scrollend", keepPlace);
 addEventListener("click", (event) => event.target.closest("a") && keepPlace(), { capture: true });
+
+// reviseAddress follows a change within a view, which is no step for Back to undo.
+function reviseAddress(address) {
+  history.replaceState(history.state, "", address);
+  shownAddress = location.hash;
+}
 
 function route() {
   try {
