@@ -77,13 +77,22 @@ type key struct {
 
 func (d *data) trace(stage string, t simulator.Trace) int {
 	var steps [][]int
-	for i, index := range d.events(0, t.Events) {
-		if i == 0 || t.Events[i].Step != t.Events[i-1].Step {
-			steps = append(steps, nil)
-		}
-		steps[len(steps)-1] = append(steps[len(steps)-1], index)
+	indexes := d.events(0, t.Events)
+	for _, step := range stepsOf(t.Events) {
+		steps, indexes = append(steps, indexes[:len(step)]), indexes[len(step):]
 	}
 	return d.Traces.add(trace{stage, t.Schedule, t.Workers, t.Servers, steps})
+}
+
+// stepsOf groups a run's events by the step that caused them.
+func stepsOf(events []simulator.Event) (steps [][]simulator.Event) {
+	for i, e := range events {
+		if i == 0 || e.Step != events[i-1].Step {
+			steps = append(steps, nil)
+		}
+		steps[len(steps)-1] = append(steps[len(steps)-1], e)
+	}
+	return steps
 }
 
 func (d *data) events(now time.Duration, events []simulator.Event) []int {

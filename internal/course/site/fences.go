@@ -53,10 +53,8 @@ type figure struct {
 func (p *page) figure(lock string, run simulator.Trace) figure {
 	run.Events = render.Fold(run.Events, 0)
 	f := figure{Trace: p.Data.trace(lock, run)}
-	for i, event := range run.Events {
-		if i == 0 || event.Step != run.Events[i-1].Step {
-			f.Numbers = append(f.Numbers, event.Steps())
-		}
+	for _, step := range stepsOf(run.Events) {
+		f.Numbers = append(f.Numbers, step[0].Steps())
 	}
 	return f
 }

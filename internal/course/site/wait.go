@@ -10,13 +10,9 @@ import (
 
 // foldWaits tells each fast-forward in a line or two. It keeps steps apart, since a reader goes through them one by one.
 func foldWaits(began time.Duration, events []simulator.Event) (folded []simulator.Event) {
-	for len(events) > 0 {
-		end := slices.IndexFunc(events, func(e simulator.Event) bool { return e.Step != events[0].Step })
-		if end < 0 {
-			end = len(events)
-		}
-		folded = append(folded, foldWait(began, events[:end])...)
-		began, events = events[end-1].At, events[end:]
+	for _, step := range stepsOf(events) {
+		folded = append(folded, foldWait(began, step)...)
+		began = step[len(step)-1].At
 	}
 	return folded
 }

@@ -32,6 +32,8 @@ function duration(ms) {
   return ms < 120_000 ? `${ms / 1000} s` : `${Math.round(ms / 60_000)} min`;
 }
 
+const timeLeft = (key) => (key.ttl ? duration(key.ttl) : "no TTL");
+
 // A disabled button would drop the keyboard's focus, so buttons only say that they are off.
 const enable = (button, on) => button.setAttribute("aria-disabled", !on);
 

@@ -41,7 +41,7 @@ const lockOn = (server, keys) => keys.find((key) => key.lock && key.server === s
 
 function serverChip(key, down) {
   if (!key) return el("span", { class: down ? "chip down" : "chip free" }, down ? "down" : "free");
-  return el("span", { class: "chip", "data-worker": key.owner }, key.owner ?? key.value, el("small", {}, key.ttl ? duration(key.ttl) : "no TTL"));
+  return el("span", { class: "chip", "data-worker": key.owner }, key.owner ?? key.value, el("small", {}, timeLeft(key)));
 }
 
 // eventRows lays out one event. states has, for each lane of Redis, its lock if that has changed.

@@ -34,7 +34,7 @@ function showServer(box, server, scene, fullTTL) {
 
 function showOtherKeys(list, keys) {
   const others = keys.filter((key) => key !== keys.find((key) => key.lock));
-  const item = (key) => el("li", {}, el("code", {}, `${key.name} = ${key.value}`), ` · ${key.ttl ? duration(key.ttl) : "no TTL"}`);
+  const item = (key) => el("li", {}, el("code", {}, `${key.name} = ${key.value}`), ` · ${timeLeft(key)}`);
   fill(list, others.map(item));
 }
 
