@@ -223,7 +223,7 @@ func TestWhatExplorePrintsPlaysUntilTheThirdWorker(t *testing.T) {
 		require.NotNil(t, line, "%s", output)
 
 		b.openPasted(string(line))
-		assert.Regexp(t, "You broke it.*only A and B, so it stops before “C”", b.text(part("status")), args)
+		assert.Regexp(t, "You broke it.* · The playground has only A and B, so it stops before “C”", b.text(part("status")), args)
 		assert.Contains(t, b.requireSameReplay(), "foreign-unlock")
 		b.play("B")
 		assert.NotContains(t, b.text(part("status")), "only A and B")

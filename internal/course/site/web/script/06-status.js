@@ -24,9 +24,9 @@ function showVerdict() {
   } else {
     say(part("status"), "", narrate(last));
   }
-  const remark = (text) => find("p", part("status")).append(" ", el("small", {}, text));
+  const remark = (text) => find("p", part("status")).append(el("small", {}, ` · ${text}`));
   if (walk.stopped?.after === steps.length) {
-    remark(`The playground has only A and B, so it stops before ${quote(walk.stopped.before)}. locklab replay plays the rest.`);
+    remark(`The playground has only A and B, so it stops before ${quote(walk.stopped.before)}. Run the rest with locklab replay.`);
   }
   if (undoReturns()) remark("Undo brings back your own game.");
 }
