@@ -54,7 +54,7 @@ func TestEveryStartFails(t *testing.T) {
 			command.Dir = ".."
 			output, err := command.CombinedOutput()
 			assert.Error(t, err)
-			for _, want := range []string{exercise.startFailsBy, "Worker A", "Not solved yet"} {
+			for _, want := range []string{exercise.startFailsBy, "Redis: lock", "Not solved yet"} {
 				assert.Contains(t, string(output), want)
 			}
 		})
