@@ -7,7 +7,7 @@ import (
 	"time"
 )
 
-const maxParked = 1024
+const maxParked = 640
 
 func (r *Runner) startTwins(config *Config) *twins {
 	if len(r.bubbles) == cap(r.bubbles) {
