@@ -60,7 +60,7 @@ func BenchmarkEnumeration(b *testing.B) {
 }
 
 func runEverySchedule(m *model.Model, b Bounds) (schedules int, err error) {
-	space := model.Space{Faults: model.KindsOf(b.Faults...), MaxFaults: b.MaxFaults}
+	space := model.Space{Model: m, Faults: model.KindsOf(b.Faults...), MaxFaults: b.MaxFaults}
 	for starts := [][]world.Move{nil}; len(starts) > 0; schedules++ {
 		moves := starts[len(starts)-1]
 		starts = starts[:len(starts)-1]
