@@ -40,6 +40,12 @@ function redis.error_reply(text)
 	text = text:gsub("^-", "")
 	return {err = text:find(" ") and text or "ERR " .. text}
 end
+local protected = pcall
+local function with_plain_error(ok, ...)
+	if not ok and type((...)) == "table" and (...).err then return false, (...).err end
+	return ok, ...
+end
+function pcall(...) return with_plain_error(protected(...)) end
 server, os = redis, {clock = function() return 0 end}
 dofile, loadfile, module, require = nil
 
