@@ -50,9 +50,13 @@ server, os = redis, {clock = function() return 0 end}
 dofile, loadfile, module, require = nil
 
 local caller = 3 -- the level, as gopher-lua counts, whose line an error names
+local contents_of, raw = {}, rawget
 local function read_only(contents, complaint)
-	return setmetatable({}, {__index = contents, __newindex = function(_, name) error(complaint:format(name), caller) end})
+	local guard = setmetatable({}, {__index = contents, __newindex = function(_, name) error(complaint:format(name), caller) end})
+	contents_of[guard] = contents
+	return guard
 end
+function rawget(from, name) return raw(contents_of[from] or from, name) end -- how a script asks whether a global exists
 for _, library in ipairs({"redis", "server", "cjson", "string", "table", "math", "coroutine", "os"}) do
 	_G[library] = read_only(_G[library], "Attempt to modify a readonly table ('%s')")
 end

@@ -37,6 +37,7 @@ var scripts = []struct{ source, want string }{
 	{`return redis.status_reply("FINE")`, "FINE"},
 	{`return {redis.sha1hex(""):sub(1, 8), cjson.decode(cjson.encode({a = ARGV[1]})).a, unpack(ARGV)}`, "[da39a3ee 7 7]"},
 	{`redis.replicate_commands() redis.log(redis.LOG_DEBUG, "x") return math.max(1, tonumber(ARGV[1]))`, "7"},
+	{`return {(rawget(_G, "server") or rawget(_G, "redis")).call("PING"), rawget(_G, "none") == nil, rawget(ARGV, 1)}`, "[PONG 1 7]"},
 	// One Lua state serves every script, so none may leave anything in it.
 	{`left = 1`, "ERR user_script:1: "},
 	{`_G.left = 1`, "ERR user_script:1: "},
