@@ -18,9 +18,8 @@ type Comparison struct {
 	// Other has a schedule of its own, because the locks may differ in their steps.
 	// Its events carry the step numbers of Original, so that the two line up.
 	Other Trace `json:"other"`
-	// PartsAt is where the two diverge: the first step after which they differ
-	// in who has the lock,
-	// whether it has a TTL, who is working, or what broke. It is 0 if they never do.
+	// PartsAt is where the two diverge: the first step after which they differ in who has the
+	// lock, whether it has a TTL, who is working, or what broke. It is 0 if they never do.
 	PartsAt int `json:"parts_at"`
 	// OriginalThen and OtherThen describe the two at that step.
 	OriginalThen string `json:"original_then,omitempty"`

@@ -29,9 +29,10 @@ func Comparison(c simulator.Comparison, original, other string, options Options)
 	for _, step := range c.Unplayed {
 		divergence += fmt.Sprintf(" The fault of step %d found no place to strike %s.", step, right.name)
 	}
-	width := (left.style.LineWidth() - len(" | ")) / 2
-	endings := left.beside(left.ending(split.Original, width), right.ending(split.Other, width), width) +
-		left.beside(left.verdict(width), right.verdict(width), width)
+	bar := left.style.Glyph(" ┃ ", " | ")
+	width := (left.style.LineWidth() - screen.Columns(bar)) / 2
+	endings := screen.Beside(left.ending(split.Original, width), right.ending(split.Other, width), width, bar) +
+		screen.Beside(left.verdict(width), right.verdict(width), width, bar)
 	return paragraphs(shared, left.style.Paragraph("", screen.Command, divergence)+endings, scripts(left, right))
 }
 
@@ -111,14 +112,4 @@ func (t timeline) verdict(width int) []string {
 		return g.wrap(phrase{screen.Good, nothingBroke}, width)
 	}
 	return lines
-}
-
-func (t timeline) beside(left, right []string, width int) string {
-	var text strings.Builder
-	height := max(len(left), len(right))
-	left, right = append(left, make([]string, height-len(left))...), append(right, make([]string, height-len(right))...)
-	for i := range height {
-		text.WriteString(strings.TrimRight(screen.Pad(left[i], width)+t.style.Glyph(" ┃ ", " | ")+right[i], " ") + "\n")
-	}
-	return text.String()
 }

@@ -51,9 +51,7 @@ func (a *app) sideBySide(file fileDifference, changesOnly bool) string {
 	bar := a.style.Glyph("│", "|")
 	width := (a.style.LineWidth() - screen.Columns(bar)) / 2
 	var text strings.Builder
-	pair := func(left, right string) {
-		text.WriteString(strings.TrimRight(screen.Pad(left, width)+bar+right, " ") + "\n")
-	}
+	pair := func(left, right string) { text.WriteString(screen.Beside([]string{left}, []string{right}, width, bar)) }
 	pair(a.fileTitle(file.Left, width), a.fileTitle(file.Right, width))
 	rule := strings.Repeat(a.style.Glyph("─", "-"), width)
 	pair(rule, rule)
@@ -67,11 +65,7 @@ func (a *app) sideBySide(file fileDifference, changesOnly bool) string {
 		}
 		lastShown = i
 		left, right := a.side(row.Left, width, row.Changed, "-", screen.Bad), a.side(row.Right, width, row.Changed, "+", screen.Good)
-		height := max(len(left), len(right))
-		left, right = append(left, make([]string, height)...), append(right, make([]string, height)...)
-		for n := range height {
-			pair(left[n], right[n])
-		}
+		text.WriteString(screen.Beside(left, right, width, bar))
 	}
 	return text.String()
 }

@@ -57,9 +57,11 @@ unless you add --show all. "locklab list" names the locks and faults.`,
 		if err != nil {
 			return err
 		}
-		text, err := a.tellReport(cmd.Context(), l, report, only)
-		if err != nil {
-			return err
+		var text string
+		if !a.json { // telling may replay a run
+			if text, err = a.tellReport(cmd.Context(), l, report, only); err != nil {
+				return err
+			}
 		}
 		return a.print(exploration{l.Name, report}, func() string { return text })
 	}

@@ -5,6 +5,7 @@ import (
 
 	"example.com/locklab/simulator/internal/monitor"
 	"example.com/locklab/simulator/internal/observe"
+	"example.com/locklab/simulator/internal/store"
 )
 
 // Scripts is what is known of a subject's Lua.
@@ -16,7 +17,7 @@ type Scripts struct {
 // Lua returns the text of the script that a command runs, if it is known.
 func (s Scripts) Lua(command []string) string {
 	switch {
-	case !RunsScript(command):
+	case !store.RunsScript(command):
 		return ""
 	case strings.HasPrefix(command[0], "EVALSHA"):
 		return s.lua[strings.ToLower(command[1])]
@@ -26,11 +27,6 @@ func (s Scripts) Lua(command []string) string {
 
 // UsualPhase is the one phase in which a worker sends a script when little goes wrong, or else Absent.
 func (s Scripts) UsualPhase(lua string) monitor.Phase { return s.phases[lua] }
-
-// RunsScript tells whether a command is an EVAL of any kind.
-func RunsScript(command []string) bool {
-	return len(command) > 2 && strings.HasPrefix(command[0], "EVAL")
-}
 
 // note is a Watcher.
 func (s Scripts) note(e *observe.Event, m *monitor.Monitor, _ []monitor.Violation) {

@@ -40,12 +40,12 @@ func (v *View) finished() bool {
 	return len(v.Requests) == 0 && !slices.ContainsFunc(v.Callers, func(c Caller) bool { return !c.done() })
 }
 
-func (r *Runner) evict(oldest int) {
-	for _, s := range r.parked[:oldest] {
+func (r *Runner) evict(first int) {
+	for _, s := range r.parked[:first] {
 		stopAll(s.parked)
 		s.parked = nil
 	}
-	r.parked = slices.Delete(r.parked, 0, oldest)
+	r.parked = slices.Delete(r.parked, 0, first)
 }
 
 func stopAll(all []*twins) {

@@ -53,7 +53,7 @@ func (r *Real) View() RealView {
 		}
 	}
 	for i, request := range seen.Requests {
-		request.Session, request.Source = r.number(waiting[i].conn), waiting[i].source
+		request.Session = r.number(waiting[i].conn)
 		view.Requests = append(view.Requests, *request)
 	}
 	return view

@@ -62,7 +62,7 @@ type Runner struct {
 	starts      map[Config]*State
 	requests    map[string]*Request
 	states      int
-	parked      []*State // oldest first
+	parked      []*State // in the order in which to evict them
 	bubbles     []*bubble
 	sawMutex    bool
 }

@@ -13,13 +13,12 @@ import (
 
 // execution is one request on its way through Redis.
 type execution struct {
-	redis     *Redis
-	request   Request
-	next      *State
-	named     []string // every argument of the writes since the last save; their keys are among them
-	ranScript bool
-	result    Result
-	err       error
+	redis   *Redis
+	request Request
+	next    *State
+	named   []string // every argument of the writes since the last save; their keys are among them
+	result  Result
+	err     error
 }
 
 func (x *execution) run() (Result, error) {
@@ -38,7 +37,7 @@ func (x *execution) run() (Result, error) {
 	}
 	x.save(x.request.Process, x.request.Caller)
 	x.serveBlocked()
-	x.result.CrossSlot = x.ranScript && crossesSlots(x.request.Commands, x.result.Changes)
+	x.result.CrossSlot = slices.ContainsFunc(x.request.Commands, RunsScript) && crossesSlots(x.request.Commands, x.result.Changes)
 	x.result.State = x.redis.intern(x.next)
 	return x.result, x.err
 }

@@ -12,6 +12,11 @@ import (
 // NoScript is the reply to the hash of a script that Redis has not seen.
 const NoScript = "-NOSCRIPT No matching script. Please use EVAL.\r\n"
 
+// RunsScript tells whether a command is an EVAL of any kind.
+func RunsScript(command []string) bool {
+	return len(command) > 2 && strings.HasPrefix(command[0], "EVAL")
+}
+
 // scriptCommand keeps the script cache in the State, where a failover can lose it.
 func (x *execution) scriptCommand(args []string) (reply string, handled bool) {
 	if len(args) < 2 {
@@ -59,7 +64,7 @@ func (x *execution) eval(source string, args []string, readOnly bool) (reply str
 	if x.redis.lua == nil {
 		x.redis.lua, err = newInterpreter()
 	}
-	if x.ranScript = true; err == nil {
+	if err == nil {
 		reply, err = x.redis.lua.eval(source, args, func(args []string) string { return x.fromScript(args, readOnly) })
 	}
 	x.fail(err)

@@ -10,7 +10,7 @@ import (
 func crossesSlots(commands [][]string, changes []Change) bool {
 	var tags []string
 	for _, args := range commands {
-		if strings.HasPrefix(args[0], "EVAL") && len(args) > 2 {
+		if RunsScript(args) {
 			for _, key := range args[3:][:min(max(atoi(args[2]), 0), len(args)-3)] {
 				tags = append(tags, hashTag(key))
 			}

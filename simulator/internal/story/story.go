@@ -95,7 +95,7 @@ func (s *Story) Tell(e *observe.Event, m *monitor.Monitor, broken []monitor.Viol
 	}
 	if e.Call != nil {
 		event.Source = e.Call.Source
-		if at := slices.IndexFunc(e.Call.Commands, model.RunsScript); at >= 0 {
+		if at := slices.IndexFunc(e.Call.Commands, store.RunsScript); at >= 0 {
 			script := e.Call.Commands[at]
 			event.Script, event.ScriptName = s.Profile.Scripts.Lua(script), scriptName(s.Profile, script)
 		}
@@ -185,9 +185,9 @@ func (s *Story) describe(e *observe.Event, m *monitor.Monitor) trace.Event {
 func (s *Story) command(call *observe.Call) trace.Event {
 	first := call.Commands[0]
 	event := trace.Event{Kind: trace.EventCommand, Text: Commands(s.Profile, call.Commands), Command: spell(first[0]), Reply: reply(call.Reply)}
-	if model.RunsScript(first) && strings.Contains(call.Reply, "-NOSCRIPT") {
+	if store.RunsScript(first) && strings.Contains(call.Reply, "-NOSCRIPT") {
 		event.Text = event.Command + " " + event.Text
-	} else if model.RunsScript(first) {
+	} else if store.RunsScript(first) {
 		event.Command = "EVAL"
 	}
 	return event

@@ -44,7 +44,7 @@ func Commands(p model.Profile, commands [][]string) string {
 	for _, command := range commands {
 		args := slices.Clone(command)
 		switch {
-		case model.RunsScript(args):
+		case store.RunsScript(args):
 			args = []string{scriptCall(p, args)}
 		case args[0] == "SCRIPT" && len(args) > 1:
 			args = []string{"SCRIPT", strings.ToUpper(args[1])}

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"os"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode"
@@ -197,4 +198,15 @@ func List[Word ~string](words []Word, conjunction string) string {
 		list.WriteString(string(word))
 	}
 	return list.String()
+}
+
+// Beside sets two columns of lines side by side, with a bar between them. width is the left one's.
+func Beside(left, right []string, width int, bar string) string {
+	var text strings.Builder
+	height := max(len(left), len(right))
+	left, right = slices.Concat(left, make([]string, height)), slices.Concat(right, make([]string, height))
+	for i := range height {
+		text.WriteString(strings.TrimRight(Pad(left[i], width)+bar+right[i], " ") + "\n")
+	}
+	return text.String()
 }
