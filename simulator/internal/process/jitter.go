@@ -1,6 +1,7 @@
 package process
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"slices"
@@ -156,6 +157,21 @@ func (n *Numbers) settle(request *sent, a, b []string, tokens *token.Twins) (_, 
 		}
 	}
 	return a, b, nil
+}
+
+// explain tells whether two runs differ in a number that twins have always drawn alike, as they may if it has few values.
+func (n *Numbers) explain(a, b *View) bool {
+	if !bytes.Equal(a.appendShape(nil), b.appendShape(nil)) {
+		return false
+	}
+	for i, request := range a.Requests {
+		for j, command := range request.Commands {
+			if _, _, err := n.settle(&sent{origin: origin{source: request.Source}}, command, b.Requests[i].Commands[j], &token.Twins{}); err != nil {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 func (n *Numbers) fix(at site, isTTL bool, values ...int) (ttl int, err error) {

@@ -130,6 +130,8 @@ func (r *Runner) add(s *sample, t *twins, result *outcome) error {
 	switch {
 	case !r.Jitter && !slices.Equal(result.slept, s.first.slept):
 		return ErrJitter
+	case agree && r.Numbers.explain(&s.first.views[0], &result.views[0]):
+		return ErrNumber
 	case s.differs != "" && !r.SampleRaces && !r.Jitter:
 		return ErrRace
 	case agree && result.signature != e.agreed.signature:
@@ -206,6 +208,8 @@ func (r *Runner) retrace(config *Config, to *State) (*twins, error) {
 		switch {
 		case result.failure != nil:
 			return nil, result.failure
+		case result.signature != "" && r.Numbers.explain(&strayed.View, &result.views[0]):
+			return nil, ErrNumber
 		case !r.SampleRaces && !r.Jitter:
 			return nil, ErrRace
 		case r.Jitter && runs == runsToRetraceCommon:

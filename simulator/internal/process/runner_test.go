@@ -133,3 +133,13 @@ func TestARaceHasSeveralOutcomes(t *testing.T) {
 	assert.Len(t, outcomes[0].Requests, 1, "the one that does the most comes first")
 	assert.True(t, outcomes[1].Callers[0].Inside)
 }
+
+func TestARandomTTLIsFoundEvenIfTwinsAlwaysDrawTheSame(t *testing.T) {
+	var runs atomic.Int64
+	r, s := run(t, Config{}, func(ctx context.Context, rdb redis.UniversalClient) error {
+		return rdb.Expire(ctx, "lock", time.Duration(30+(runs.Add(1)-1)/2)*time.Second).Err()
+	})
+	next(t, r, s, Input{Kind: Fail})
+	_, err := r.Next(s, Input{Kind: Break})
+	require.ErrorIs(t, err, ErrNumber)
+}
