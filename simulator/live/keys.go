@@ -9,7 +9,6 @@ import (
 
 	"example.com/locklab/simulator/internal/observe"
 	"example.com/locklab/simulator/internal/store"
-	"example.com/locklab/simulator/internal/token"
 )
 
 // readKeys looks at the server, and returns how its keys have changed. What time
@@ -50,8 +49,8 @@ func (r *run) appendChanges(changes []observe.Change, name string, found []store
 		changes, before = append(changes, observe.Change{Worker: observe.Nobody, Key: key, Effect: store.Removed}), stored{}
 	}
 	if effect := store.EffectOn(before.Key, after.Key, before.expires != after.expires); effect != store.Untouched {
-		makers := token.Makers(r.names.simulatedAll(after.Items)...)
-		changes = append(changes, observe.Change{Worker: sender, Key: key, Effect: effect, HadTTL: before.TTL > 0, Names: makers})
+		items := store.ItemsOf(r.names.simulatedAll(after.Items.All())...)
+		changes = append(changes, observe.Change{Worker: sender, Key: key, Effect: effect, HadTTL: before.TTL > 0, Items: items})
 	}
 	return changes
 }
@@ -65,7 +64,7 @@ func findKey(keys []stored, name string) stored {
 
 func (r *run) simulatedKeys() (keys []store.Key) {
 	for _, k := range r.keys {
-		keys = append(keys, store.Key{Name: r.names.simulated(k.Name), Type: k.Type, Items: r.names.simulatedAll(k.Items), TTL: k.TTL})
+		keys = append(keys, store.Key{Name: r.names.simulated(k.Name), Type: k.Type, Items: store.ItemsOf(r.names.simulatedAll(k.Items.All())...), TTL: k.TTL})
 	}
 	slices.SortFunc(keys, func(a, b store.Key) int { return cmp.Compare(a.Name, b.Name) })
 	return keys

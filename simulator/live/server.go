@@ -3,7 +3,6 @@ package live
 import (
 	"context"
 	"fmt"
-	"slices"
 	"strconv"
 	"time"
 
@@ -104,7 +103,7 @@ func (s *server) read(ctx context.Context, names []string) (keys []stored, now i
 	now, fields = number(fields[0]), fields[1:]
 	for _, name := range names {
 		end := 3 + number(fields[2])
-		key := stored{store.Key{Name: name, Type: fields[0], Items: slices.Clip(fields[3:end])}, number(fields[1])}
+		key := stored{store.Key{Name: name, Type: fields[0], Items: store.ItemsOf(fields[3:end]...)}, number(fields[1])}
 		if key.expires > 0 {
 			// A key is still alive in the millisecond of its expiry, and 0 would mean no TTL.
 			key.TTL = time.Duration(max(1, key.expires-now)) * time.Millisecond

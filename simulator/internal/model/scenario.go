@@ -142,7 +142,7 @@ func (r loneRun) isLock(key store.Key) bool {
 	case key.TTL > 0 && slices.Contains(r.leased, key.Name):
 		return true
 	case r.end.World.Phase(0) != world.Gone:
-		return token.In(key.Items...) != nil
+		return token.In(key.Items.All()...) != nil
 	}
 	return store.Find(r.end.World.Keys(), key.Name) == nil
 }

@@ -171,7 +171,7 @@ func (m *Model) surveyContended(keys []store.Key) error {
 	if err := s.stepWhile(1, world.Waiting); err != nil {
 		return err
 	}
-	m.Queues = s.World.Phase(1) == world.Waiting && (len(s.World.Data(0).Sessions) > 0 ||
+	m.Queues = s.World.Phase(1) == world.Waiting && (len(s.World.Data(0).Clients()) > 0 ||
 		slices.ContainsFunc(s.World.Keys(), func(k store.Key) bool { return rewritten(k, &before.World) }))
 	letsWaiterInWhenGone := func(k store.Key) bool {
 		without := before.CopyTo(new(State))
@@ -200,7 +200,7 @@ func (m *Model) surveyLease(keys []store.Key) error {
 		if _, name := store.Split(key.Name); !m.LockKeys.Has(name) {
 			m.LockKeys = append(m.LockKeys, token.Pattern(name))
 		}
-		if value := strings.Join(key.Items, " "); token.In(key.Name, value) == nil &&
+		if value := strings.Join(key.Items.All(), " "); token.In(key.Name, value) == nil &&
 			(host != "" && strings.Contains(value, host) || value == strconv.Itoa(os.Getpid()) || strings.ContainsFunc(tokenLike.FindString(value), unicode.IsLetter)) {
 			m.SharedValue = value
 		}
@@ -303,7 +303,7 @@ func firstOf(keys []store.Key, tests ...func(store.Key) bool) []store.Key {
 
 func rewritten(old store.Key, w *world.World) bool {
 	key := store.Find(w.Keys(), old.Name)
-	return key == nil || !slices.Equal(key.Items, old.Items)
+	return key == nil || !key.Items.Equal(old.Items)
 }
 
 func checkLease(lease time.Duration) error {

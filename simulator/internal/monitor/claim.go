@@ -127,7 +127,7 @@ func (m *Monitor) breaksIn(entrant, inside int) bool {
 func (m *Monitor) claimOnEntry(i int, keys []store.Key) {
 	for _, key := range keys {
 		c := m.claimOn(key.Name)
-		if c.owner == i || c.writer == i || c.owner == nobody && m.LockKeys.Has(key.Name) && slices.Contains(token.Makers(key.Items...), i) {
+		if c.owner == i || c.writer == i || c.owner == nobody && m.LockKeys.Has(key.Name) && slices.Contains(key.Items.Makers(), i) {
 			c.owner, c.taken = i, true
 			m.setClaim(c, Removed)
 		}
@@ -145,11 +145,12 @@ func (m *Monitor) judgeChanges(call *observe.Call) (broken []Violation) {
 			continue
 		}
 		// A token that serves a whole process stands for whichever of its workers sends it.
-		if len(change.Names) == 1 && m.sendsFor(change.Worker, change.Names[0], call) && !carries(call, change.Worker) {
-			change.Names = []int{change.Worker}
+		names := change.Items.Makers()
+		if len(names) == 1 && m.sendsFor(change.Worker, names[0], call) && !carries(call, change.Worker) {
+			names = []int{change.Worker}
 		}
 		before := m.claimOn(change.Key)
-		after := m.claimAfter(before, change)
+		after := m.claimAfter(before, change, names)
 		// Anyone may clear away the lock of a worker that has crashed or gone.
 		if before.taken && before.owner != change.Worker && m.Workers[before.owner].Phase < Returned {
 			for _, property := range m.harm(before, after, change, call) {
@@ -164,8 +165,8 @@ func (m *Monitor) judgeChanges(call *observe.Call) (broken []Violation) {
 	return broken
 }
 
-func (m *Monitor) claimAfter(c claim, change observe.Change) claim {
-	me, names, releasing := change.Worker, change.Names, m.Workers[change.Worker].Phase >= Releasing
+func (m *Monitor) claimAfter(c claim, change observe.Change, names []int) claim {
+	me, releasing := change.Worker, m.Workers[change.Worker].Phase >= Releasing
 	handedOn := len(names) == 1 && names[0] != me
 	switch {
 	case change.Effect == store.Removed:

@@ -6,6 +6,7 @@ import (
 
 	"example.com/locklab/simulator/internal/observe"
 	"example.com/locklab/simulator/internal/store"
+	"example.com/locklab/simulator/internal/token"
 	"example.com/locklab/simulator/trace"
 	"github.com/stretchr/testify/assert"
 )
@@ -22,7 +23,11 @@ func did(kind observe.Kind, worker int) observe.Event {
 }
 
 func changes(worker int, effect store.Effect, names ...int) observe.Event {
-	change := observe.Change{Worker: worker, Key: "lock", Effect: effect, HadTTL: effect != store.Created, Names: names}
+	var tokens []string
+	for _, name := range names {
+		tokens = append(tokens, token.Token{Owner: name + 1, Index: 1}.String())
+	}
+	change := observe.Change{Worker: worker, Key: "lock", Effect: effect, HadTTL: effect != store.Created, Items: store.ItemsOf(tokens...)}
 	return observe.Event{Kind: observe.Ran, Worker: worker, Call: &observe.Call{Changes: []observe.Change{change}}}
 }
 

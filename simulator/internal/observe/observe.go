@@ -100,6 +100,6 @@ type Change struct {
 	Worker int
 	Key    string
 	Effect store.Effect
-	HadTTL bool  // before
-	Names  []int // the workers whose tokens it holds afterwards
+	HadTTL bool        // before
+	Items  store.Items // afterwards
 }

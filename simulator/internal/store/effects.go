@@ -33,7 +33,7 @@ func EffectOn(before, after Key, renewed bool) Effect {
 		return Created
 	case after.Type == "":
 		return Removed
-	case before.Type != after.Type || !slices.Equal(before.Items, after.Items):
+	case before.Type != after.Type || !before.Items.Equal(after.Items):
 		return Rewritten
 	case renewed:
 		return Renewed
@@ -41,28 +41,44 @@ func EffectOn(before, after Key, renewed bool) Effect {
 	return Untouched
 }
 
+// write is a command that may have changed keys. Their names are among its arguments.
+type write struct {
+	command string
+	args    []string
+}
+
 // save reads back the keys that commands have named, and notes how they changed.
 func (x *execution) save(process, caller int) {
-	engine, keys := x.redis.engine, slices.Clone(x.next.Keys)
-	slices.Sort(x.named)
-	for _, name := range slices.Compact(x.named) {
+	named := make([]string, 0, 32)
+	for _, w := range x.writes {
+		named = append(named, w.args...)
+	}
+	slices.Sort(named)
+	engine, keys, shared := x.redis.engine, x.next.Keys, true
+	for _, name := range slices.Compact(named) {
 		before := Key{Name: name}
 		at, existed := findKey(keys, name)
 		if existed {
 			before = keys[at]
-			keys = slices.Delete(keys, at, at+1)
 		}
-		after, err := engine.read(name)
+		after, err := engine.read(before, x.writes)
 		x.fail(err)
 		renewed := after.TTL != before.TTL+untouched && (after.TTL != 0 || before.TTL != 0)
-		if after.TTL = after.TTL.Round(time.Millisecond); after.Type != "" {
-			keys = slices.Insert(keys, at, after)
+		if after.TTL = after.TTL.Round(time.Millisecond); renewed {
 			engine.markTTL(&after)
 		}
-		if effect := EffectOn(before, after, renewed); effect != Untouched {
-			x.next.touch(name)
-			x.result.Changes = append(x.result.Changes, Change{process, caller, effect, before, after})
+		effect := EffectOn(before, after, renewed)
+		if effect == Untouched {
+			continue
 		}
+		if shared {
+			keys, shared = slices.Clone(keys), false
+		}
+		if keys = slices.Delete(keys, at, at+count(existed)); effect != Removed {
+			keys = slices.Insert(keys, at, after)
+		}
+		x.next.touch(name)
+		x.result.Changes = append(x.result.Changes, Change{process, caller, effect, before, after})
 	}
-	x.next.Keys, engine.loaded, x.named = keys, keys, nil
+	x.next.Keys, engine.loaded, x.writes = keys, keys, x.writes[:0]
 }

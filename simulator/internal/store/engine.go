@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -17,6 +18,7 @@ import (
 // engine runs single commands on miniredis, with no connection and no goroutine.
 type engine struct {
 	mini   *miniredis.Miniredis
+	db     *miniredis.RedisDB
 	peer   *server.Peer
 	output strings.Builder
 	loaded []Key // what mini holds
@@ -33,6 +35,7 @@ func newEngine(hook server.Hook) (*engine, error) {
 		return nil, err
 	}
 	e.mini.Server().SetPreHook(hook)
+	e.db = e.mini.DB(0)
 	e.peer = server.NewPeer(bufio.NewWriter(&e.output))
 	e.peer.Resp3 = true
 	return e, conn.Close()
@@ -46,13 +49,13 @@ func (e *engine) load(keys []Key, now time.Time) (err error) {
 	for i := range keys {
 		key := &keys[i]
 		for ; len(old) > 0 && old[0].Name < key.Name; old = old[1:] {
-			e.mini.Del(old[0].Name)
+			e.db.Del(old[0].Name)
 		}
 		var was Key
 		if len(old) > 0 && old[0].Name == key.Name {
 			was, old = old[0], old[1:]
 		}
-		if was.Type != key.Type || !slices.Equal(was.Items, key.Items) || was.TTL > 0 && key.TTL == 0 {
+		if was.Type != key.Type || !was.Items.Equal(key.Items) || was.TTL > 0 && key.TTL == 0 {
 			err, was.TTL = errors.Join(err, e.write(key)), 0
 		}
 		if was.TTL != key.TTL {
@@ -63,27 +66,27 @@ func (e *engine) load(keys []Key, now time.Time) (err error) {
 		}
 	}
 	for _, key := range old {
-		e.mini.Del(key.Name)
+		e.db.Del(key.Name)
 	}
 	e.loaded = keys
 	return err
 }
 
 func (e *engine) write(key *Key) (err error) {
-	e.mini.Del(key.Name)
-	switch key.Type {
+	e.db.Del(key.Name)
+	switch items := key.Items.All(); key.Type {
 	case "string":
-		err = e.mini.Set(key.Name, key.Items[0])
+		err = e.db.Set(key.Name, items[0])
 	case "hash":
-		e.mini.HSet(key.Name, key.Items...)
+		e.db.HSet(key.Name, items...)
 	case "list":
-		_, err = e.mini.Push(key.Name, key.Items...)
+		_, err = e.db.Push(key.Name, items...)
 	case "set":
-		_, err = e.mini.SetAdd(key.Name, key.Items...)
+		_, err = e.db.SetAdd(key.Name, items...)
 	case "zset":
-		for pair := range slices.Chunk(key.Items, 2) {
+		for pair := range slices.Chunk(items, 2) {
 			score, parseErr := strconv.ParseFloat(pair[1], 64)
-			_, addErr := e.mini.ZAdd(key.Name, score, pair[0])
+			_, addErr := e.db.ZAdd(key.Name, score, pair[0])
 			err = errors.Join(err, parseErr, addErr)
 		}
 	}
@@ -92,7 +95,7 @@ func (e *engine) write(key *Key) (err error) {
 
 func (e *engine) markTTL(key *Key) {
 	if key.TTL > 0 {
-		e.mini.SetTTL(key.Name, key.TTL+untouched)
+		e.db.SetTTL(key.Name, key.TTL+untouched)
 	}
 }
 
@@ -117,48 +120,72 @@ func (e *engine) runWithoutBlocking(args []string) string {
 	return reply
 }
 
-// read returns a key as miniredis holds it now, its TTL still marked. The
-// Type of a key that does not exist is empty.
-func (e *engine) read(name string) (key Key, err error) {
-	if e.mini.TTL(name) < 0 { // GETEX leaves a key whose time is past
-		e.mini.Del(name)
+// read returns a key as miniredis holds it after some writes, its TTL still marked.
+// The Type of a key that does not exist is empty.
+func (e *engine) read(old Key, writes []write) (key Key, err error) {
+	name := old.Name
+	if key = (Key{Name: name, Type: e.db.Type(name)}); key.Type == "" {
+		return key, nil
 	}
-	key = Key{Name: name, Type: e.mini.Type(name), TTL: e.mini.TTL(name)}
+	if key.TTL = e.db.TTL(name); key.TTL < 0 { // GETEX leaves a key whose time is past
+		e.db.Del(name)
+		return Key{Name: name}, nil
+	}
+	var list []string
 	switch key.Type {
-	case "":
 	case "string":
-		key.Items = make([]string, 1)
-		key.Items[0], err = e.mini.Get(name)
+		list = make([]string, 1)
+		list[0], err = e.db.Get(name)
 	case "list":
-		key.Items, err = e.mini.List(name)
+		list, err = e.db.List(name)
+		list = slices.Clone(list) // miniredis would write into it
 	case "set":
-		key.Items, err = e.mini.Members(name) // sorted
+		list, err = e.db.Members(name) // sorted
 	case "hash":
-		var fields []string
-		fields, err = e.mini.HKeys(name) // sorted
-		key.Items = make([]string, 0, 2*len(fields))
-		for _, field := range fields {
-			key.Items = append(key.Items, field, e.mini.HGet(name, field))
-		}
+		key.Items, err = e.readHash(old, writes)
+		return key, err
 	case "zset":
 		var scores map[string]float64
-		scores, err = e.mini.SortedSet(name)
-		for member, score := range scores {
-			key.Items = append(key.Items, member, strconv.FormatFloat(score, 'f', -1, 64))
+		scores, err = e.db.SortedSet(name)
+		for _, member := range slices.Sorted(maps.Keys(scores)) {
+			list = append(list, member, strconv.FormatFloat(scores[member], 'f', -1, 64))
 		}
-		key.sortItems()
 	default:
 		err = fmt.Errorf("the simulator has no Redis type %q, which key %q needs", key.Type, name)
+	}
+	if key.Items = old.Items; !slices.Equal(list, old.Items.All()) {
+		key.Items = ItemsOf(list...)
 	}
 	return key, err
 }
 
-// sortItems gives the unordered types one order, so that equal contents compare equal.
-func (k *Key) sortItems() {
-	switch k.Type {
-	case "set":
-		slices.Sort(k.Items)
-	case "hash", "zset":
-		k.Items = slices.Concat(slices.SortedFunc(slices.Chunk(k.Items, 2), slices.Compare)...)
+// readHash reads only the fields that were written, if a hash is sure to have the same ones as before.
+func (e *engine) readHash(old Key, writes []write) (Items, error) {
+	mayRemove := func(w write) bool { return slices.Contains(w.args, old.Name) && !w.keepsFields() }
+	if old.Type == "hash" && !slices.ContainsFunc(writes, mayRemove) && e.run("HLEN", old.Name) == resp.Int(old.Items.pairs()) {
+		items := old.Items
+		for _, w := range writes {
+			for i := 1; i < len(w.args) && w.args[0] == old.Name; i++ {
+				items = items.withValue(w.args[i], func() string { return e.db.HGet(old.Name, w.args[i]) })
+			}
+		}
+		return items, nil
 	}
+	fields, err := e.db.HKeys(old.Name) // sorted
+	pairs := make([]string, 0, 2*len(fields))
+	for _, field := range fields {
+		pairs = append(pairs, field, e.db.HGet(old.Name, field))
+	}
+	return ItemsOf(pairs...), err
+}
+
+// keepsFields tells whether a write removes nothing, and names each field of its first argument that it changes.
+func (w write) keepsFields() bool {
+	switch w.command {
+	case "HSET", "HMSET", "HSETNX", "HINCRBY", "HINCRBYFLOAT":
+		return true
+	case "EXPIRE", "PEXPIRE":
+		return len(w.args) > 1 && atoi(w.args[1]) > 0
+	}
+	return false
 }

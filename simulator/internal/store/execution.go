@@ -1,7 +1,6 @@
 package store
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -16,18 +15,18 @@ type execution struct {
 	redis   *Redis
 	request Request
 	next    *State
-	named   []string // every argument of the writes since the last save; their keys are among them
+	writes  []write // since the last save
 	result  Result
 	err     error
 }
 
-func (x *execution) run() (Result, error) {
-	// The session moves to the end, where it belongs if this request blocks.
-	session := *cmp.Or(x.session(), &Session{Client: x.request.Client})
-	x.next.Sessions = append(slices.DeleteFunc(x.next.Sessions, func(s Session) bool { return s.Client == session.Client }), session)
+func (x *execution) run() {
 	// A reply cannot overtake the messages ahead of it on the connection.
-	ahead := strings.Join(x.session().Inbox, "")
-	x.session().Inbox = nil
+	var ahead string
+	if s := x.next.Session(x.request.Client); s != nil && len(s.Inbox) > 0 {
+		ahead = strings.Join(s.Inbox, "")
+		x.session().Inbox = nil
+	}
 
 	x.load()
 	if commands := x.request.Commands; len(commands) > 1 {
@@ -38,11 +37,10 @@ func (x *execution) run() (Result, error) {
 	x.save(x.request.Process, x.request.Caller)
 	x.serveBlocked()
 	x.result.CrossSlot = slices.ContainsFunc(x.request.Commands, RunsScript) && crossesSlots(x.request.Commands, x.result.Changes)
-	x.result.State = x.redis.intern(x.next)
-	return x.result, x.err
 }
 
-func (x *execution) session() *Session { return x.next.Session(x.request.Client) }
+// session returns the session of the request, to edit.
+func (x *execution) session() *Session { return x.next.edit(x.request.Client) }
 
 func (x *execution) fail(err error) {
 	if x.err == nil {
@@ -53,8 +51,11 @@ func (x *execution) fail(err error) {
 func (x *execution) load() { x.fail(x.redis.engine.load(x.next.Keys, x.request.Now)) }
 
 func (x *execution) transaction(commands [][]string) string {
-	dirty := x.session().dirty
-	x.session().unwatch()
+	var dirty bool
+	if s := x.next.Session(x.request.Client); s != nil {
+		dirty = s.dirty
+		x.session().unwatch()
+	}
 	switch {
 	case commands[len(commands)-1][0] == "DISCARD":
 		return resp.OK
@@ -84,6 +85,7 @@ func (x *execution) dataCommand(args []string, mayBlock bool) string {
 		if reply == resp.Null && mayBlock {
 			session := x.session()
 			session.blocked, session.blockedBy, session.timeout = args, x.request.Caller, timeout
+			x.next.queue = append(slices.DeleteFunc(x.next.queue, func(c Client) bool { return c == session.Client }), session.Client)
 			return ""
 		}
 		return reply
@@ -130,18 +132,17 @@ func (x *execution) intercept(peer *server.Peer, name string, args []string) (an
 		x.fail(lacks("CONFIG " + strings.Join(args, " "))) // such as to turn keyspace notifications on
 	case "FLUSHALL", "FLUSHDB":
 		for _, key := range x.next.Keys {
-			x.named = append(x.named, key.Name)
+			x.writes = append(x.writes, write{"DEL", []string{key.Name}})
 		}
 	case "TIME", "EXPIREAT", "PEXPIREAT", "EXPIRETIME", "PEXPIRETIME":
 		x.result.ReadClock = true
 	case "SELECT", "SWAPDB", "MOVE", "HEXPIRE", "HPEXPIRE", "HSETEX":
 		x.fail(lacks(name)) // a State has one database, and no TTLs on fields
 	}
-	if !x.redis.engine.mini.Server().IsRegisteredCommand(name) {
-		x.fail(lacks(name))
-	}
-	if !x.redis.engine.mini.Server().IsReadOnlyCommand(name) {
-		x.named = append(x.named, args...)
+	if commands := x.redis.engine.mini.Server(); !commands.IsReadOnlyCommand(name) {
+		if x.writes = append(x.writes, write{name, args}); !commands.IsRegisteredCommand(name) {
+			x.fail(lacks(name))
+		}
 	}
 	x.checkOptions(name, args)
 	return false
@@ -149,9 +150,9 @@ func (x *execution) intercept(peer *server.Peer, name string, args []string) (an
 
 func (x *execution) checkOptions(name string, args []string) {
 	for i := 1; i < len(args); i++ {
-		option := strings.ToUpper(args[i-1])
 		isTTL := i == 1 && (strings.Contains(name, "EXPIRE") || strings.HasSuffix(name, "SETEX"))
 		if (name == "SET" || name == "GETEX") && i > 1 {
+			option := strings.ToUpper(args[i-1])
 			isTTL = slices.Contains([]string{"EX", "PX", "EXAT", "PXAT"}, option)
 			x.result.ReadClock = x.result.ReadClock || isTTL && strings.HasSuffix(option, "AT")
 			if i > 2 && slices.Contains([]string{"IFEQ", "IFNE", "IFDEQ", "IFDNE"}, option) {

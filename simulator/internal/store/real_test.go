@@ -87,7 +87,7 @@ func TestSessionsBehaveAsOnARealServer(t *testing.T) {
 		}
 		require.Equal(t, resp.Format(reply), resp.Format(result.Reply), where)
 		blocked := 0
-		for _, session := range state.Sessions {
+		for _, session := range state.byClient {
 			blocked += count(session.blocked != nil)
 			for _, message := range session.Inbox {
 				require.Equal(t, resp.Format(conns[session.Process].receive(t)), resp.Format(message), where)

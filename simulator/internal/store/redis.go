@@ -9,18 +9,21 @@ import (
 
 // Redis runs commands and remembers the states that they lead to. It is for one goroutine.
 type Redis struct {
-	engine  *engine
-	lua     *interpreter      // nil until a script runs
-	sources map[string]string // of every script seen, by hash
-	states  map[string]*State
-	bytes   int
-	scratch []byte
-	current *execution
+	engine     *engine
+	lua        *interpreter      // nil until a script runs
+	sources    map[string]string // of every script seen, by hash
+	states     map[string]*State
+	numbers    map[string]int // of the parts of states
+	lastNumber int
+	bytes      int
+	scratch    encoding
+	current    *execution
 }
 
 // New returns a Redis that has seen nothing yet. Close it afterwards.
 func New() (*Redis, error) {
-	r := &Redis{sources: map[string]string{}, states: map[string]*State{}}
+	r := &Redis{sources: map[string]string{}}
+	r.Forget()
 	var err error
 	r.engine, err = newEngine(func(peer *server.Peer, name string, args ...string) bool {
 		return r.current.intercept(peer, name, args)
@@ -42,7 +45,7 @@ func (r *Redis) Bytes() int { return r.bytes }
 
 // Forget drops the remembered states. States in use stay valid, but are no
 // longer one pointer with their equals.
-func (r *Redis) Forget() { r.states, r.bytes = map[string]*State{}, 0 }
+func (r *Redis) Forget() { r.states, r.numbers, r.bytes = map[string]*State{}, map[string]int{}, 0 }
 
 // Request is one command, or a transaction from MULTI to EXEC.
 type Request struct {
@@ -64,7 +67,11 @@ type Result struct {
 
 // Execute runs a request. Nothing comes between the commands of a transaction.
 func (r *Redis) Execute(s *State, request Request) (Result, error) {
-	x := &execution{redis: r, request: request, next: &State{Keys: s.Keys, Sessions: slices.Clone(s.Sessions), scripts: s.scripts}}
+	x := &execution{redis: r, request: request, next: s.draft()}
 	r.current = x
-	return x.run()
+	x.run()
+	if x.result.State = s; x.result.Changes != nil || x.next.number != s.number || !slices.Equal(x.next.scripts, s.scripts) {
+		x.result.State = r.intern(x.next)
+	}
+	return x.result, x.err
 }

@@ -12,15 +12,20 @@ import (
 
 // A field that encode leaves out would make two different states one.
 func TestEveryFieldOfAStateIsEncoded(t *testing.T) {
-	derived := map[string]bool{"ID": true, "mentions": true, "after": true}
-	s := &State{Keys: make([]Key, 1), Sessions: make([]Session, 1)}
+	derived := map[string]bool{"ID": true, "mentions": true, "after": true, "makers": true, "watching": true}
+	s := &State{Keys: []Key{{Items: ItemsOf("")}}, sessions: sessions{byClient: []*Session{{}}, queue: []Client{{}}}}
+	encode := func() string {
+		return string(s.encode(s.sessions.encode(s.byClient[0].encode(nil))).texts(s.Keys[0].Items.All()...))
+	}
 	var change func(name string, v reflect.Value)
 	change = func(name string, v reflect.Value) {
 		v = reflect.NewAt(v.Type(), unsafe.Pointer(v.UnsafeAddr())).Elem() // unexported fields too
-		before := string(s.encode(nil))
+		before := encode()
 		switch {
 		case derived[name]:
 			return
+		case v.Kind() == reflect.Pointer:
+			change(name, v.Elem())
 		case v.Kind() == reflect.Struct:
 			for i := range v.NumField() {
 				change(v.Type().Field(i).Name, v.Field(i))
@@ -36,7 +41,7 @@ func TestEveryFieldOfAStateIsEncoded(t *testing.T) {
 		default:
 			v.SetInt(int64(time.Second))
 		}
-		assert.NotEqual(t, before, string(s.encode(nil)), name)
+		assert.NotEqual(t, before, encode(), name)
 	}
 	change("State", reflect.ValueOf(s).Elem())
 }

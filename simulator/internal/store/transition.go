@@ -40,11 +40,11 @@ func (r *Redis) Pass(s *State, d time.Duration) *State {
 				key.TTL -= d
 			}
 		}
-		for i := range next.Sessions {
-			if session := &next.Sessions[i]; session.timeout > max(d, 0) {
-				session.timeout -= d
-			} else if session.timeout > 0 {
-				session.unblock(resp.Null)
+		for _, client := range s.queue {
+			if timeout := s.Session(client).timeout; timeout > max(d, 0) {
+				next.edit(client).timeout -= d
+			} else if timeout > 0 {
+				next.edit(client).unblock(resp.Null)
 			}
 		}
 	})
@@ -57,7 +57,7 @@ func (r *Redis) Expire(s *State, keys KeySet) *State {
 
 // Replica returns what a replica of s holds: the keys, but no script and no session.
 func (r *Redis) Replica(s *State) *State {
-	return r.remember(s, transition{kind: 'k'}, func(next *State) { next.Sessions, next.scripts = nil, nil })
+	return r.remember(s, transition{kind: 'k'}, func(next *State) { next.sessions, next.scripts = sessions{}, nil })
 }
 
 // Without removes one key.
@@ -73,29 +73,20 @@ func (s *State) remove(expired func(Key) bool) {
 			s.touch(key.Name)
 		}
 	}
-	s.Keys = slices.DeleteFunc(s.Keys, expired)
-}
-
-// touch fails the transactions that watch a key.
-func (s *State) touch(name string) {
-	for i := range s.Sessions {
-		if slices.Contains(s.Sessions[i].watched, name) {
-			s.Sessions[i].dirty = true
-		}
-	}
+	s.Keys = slices.DeleteFunc(slices.Clone(s.Keys), expired)
 }
 
 // Disconnect forgets a client's session.
 func (r *Redis) Disconnect(s *State, client Client) *State {
 	return r.remember(s, transition{'d', client.Process, client.Session}, func(next *State) {
-		next.Sessions = slices.DeleteFunc(next.Sessions, func(s Session) bool { return s.Client == client })
+		*next.edit(client) = Session{Client: client}
 	})
 }
 
 // Delivered takes the first item out of a client's inbox.
 func (r *Redis) Delivered(s *State, client Client) *State {
 	return r.remember(s, transition{'i', client.Process, client.Session}, func(next *State) {
-		session := next.Session(client)
+		session := next.edit(client)
 		session.Inbox = session.Inbox[1:]
 	})
 }
@@ -109,19 +100,22 @@ func (r *Redis) Renumbered(s *State, number []int) *State {
 	}
 	return r.remember(s, transition{'r', code, len(number)}, func(next *State) {
 		rename := token.Renumber(number)
+		next.Keys, next.sessions = slices.Clone(s.Keys), sessions{}
 		for i := range next.Keys {
 			k := &next.Keys[i]
-			k.Name, k.Items = token.Rename(k.Name, rename), token.RenameAll(k.Items, rename)
-			k.sortItems()
+			k.Name, k.Items = token.Rename(k.Name, rename), sorted(k.Type, token.RenameAll(k.Items.All(), rename))
 		}
 		slices.SortFunc(next.Keys, func(a, b Key) int { return cmp.Compare(a.Name, b.Name) })
-		for i := range next.Sessions {
-			c := &next.Sessions[i]
-			c.Process = number[c.Process]
+		for _, client := range s.Clients() {
+			c := *s.Session(client)
+			c.Process, c.number = number[c.Process], 0
 			for _, texts := range []*[]string{&c.Inbox, &c.watched, &c.channels, &c.patterns, &c.blocked} {
 				if *texts != nil {
 					*texts = token.RenameAll(*texts, rename)
 				}
+			}
+			if *next.edit(c.Client) = c; c.blocked != nil {
+				next.queue = append(next.queue, c.Client)
 			}
 		}
 	})

@@ -260,7 +260,7 @@ func Keys(keys []store.Key, m *monitor.Monitor) []trace.Key {
 		if owner := m.Owner(k.Name); owner != observe.Nobody {
 			key.Owner = model.WorkerName(owner)
 		}
-		if holders := token.Makers(k.Items...); m.Scenario && key.Lock && len(holders) > 1 { // as of a read lock
+		if holders := k.Items.Makers(); m.Scenario && key.Lock && len(holders) > 1 { // as of a read lock
 			key.Owner = ""
 			for _, holder := range slices.Sorted(slices.Values(holders)) {
 				key.Owner = strings.TrimPrefix(key.Owner+"+"+model.WorkerName(holder), "+")

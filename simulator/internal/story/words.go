@@ -31,9 +31,9 @@ func spell(text string) string {
 
 func value(key store.Key) string {
 	if key.Type == "string" {
-		return spell(strings.Join(key.Items, " "))
+		return spell(strings.Join(key.Items.All(), " "))
 	}
-	return "[" + spell(strings.Join(key.Items, " ")) + "]"
+	return "[" + spell(strings.Join(key.Items.All(), " ")) + "]"
 }
 
 var commandOptions = []string{"nx", "xx", "px", "ex", "pxat", "exat", "get", "keepttl", "gt", "lt"}

@@ -124,7 +124,7 @@ func (w *World) ask(i int, request *process.Request) (*answer, error) {
 	for _, c := range result.Changes {
 		call.Changes = append(call.Changes, observe.Change{
 			Worker: w.firstWorker(c.Process) + c.Caller, Key: store.On(request.Server, c.After.Name), Effect: c.Effect,
-			HadTTL: c.Before.TTL > 0, Names: token.Makers(c.After.Items...),
+			HadTTL: c.Before.TTL > 0, Items: c.After.Items,
 		})
 	}
 	a := &answer{data: result.State, call: *call, reply: names.private(result.Reply), keep: result.State.Session(client) != nil}

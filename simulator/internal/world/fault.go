@@ -7,7 +7,6 @@ import (
 
 	"example.com/locklab/simulator/internal/observe"
 	"example.com/locklab/simulator/internal/process"
-	"example.com/locklab/simulator/internal/store"
 )
 
 // strike lets a fault happen. Those of the network are in network.go.
@@ -84,10 +83,7 @@ func (w *World) abort(i int, request *process.Request) error {
 // failOver promotes the replica, or restarts one of several servers. Connections for which
 // the old server kept something break, and so do those with a request on its way there.
 func (w *World) failOver(at int) error {
-	var broken []store.Client
-	for _, s := range w.Data(at).Sessions {
-		broken = append(broken, s.Client)
-	}
+	broken := w.Data(at).Clients()
 	w.servers[at] = server{data: cmp.Or(w.replica.data, w.Redis.Replica(w.Redis.Pass(w.firstData(), w.Now)))}
 	// A real failover takes seconds. One millisecond shows that the clock moves on.
 	if w.replica, w.ahead = (replica{}), w.ahead+time.Millisecond; len(w.servers) == 1 {

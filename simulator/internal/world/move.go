@@ -94,9 +94,8 @@ func (w *World) Steps(i int, list []Step) []Step {
 			}
 		}
 		for server := range w.servers {
-			for j := range w.Data(server).Sessions {
-				s := &w.Data(server).Sessions[j]
-				if s.Process == w.ProcessOf[i] && len(s.Inbox) > 0 && !w.inFlight(s.Client) && h.state.Opener(s.Session) == caller {
+			for _, s := range w.Data(server).SessionsOf(w.ProcessOf[i]) {
+				if len(s.Inbox) > 0 && !w.inFlight(s.Client) && h.state.Opener(s.Session) == caller {
 					list = append(list, Step{Kind: Message, inbox: s, server: server})
 				}
 			}
@@ -310,7 +309,10 @@ func (w *World) unblock() error {
 	gotFurther := func(e observe.Event) bool {
 		return e.Kind == observe.Entered || e.Kind == observe.GaveUp || e.Kind == observe.Returned
 	}
-	if i := slices.IndexFunc(w.workers, func(k worker) bool { return k.blocked }); i >= 0 && slices.ContainsFunc(w.events, gotFurther) {
+	if w.Symmetric() || !slices.ContainsFunc(w.events, gotFurther) {
+		return nil
+	}
+	if i := slices.IndexFunc(w.workers, func(k worker) bool { return k.blocked }); i >= 0 {
 		return w.call(i)
 	}
 	return nil

@@ -197,8 +197,8 @@ func (w *World) dropClosed(p int) {
 		}
 	}
 	for server := range w.servers {
-		for _, s := range w.Data(server).Sessions {
-			if s.Process == p && !w.isOpen(s.Client) && !w.inFlight(s.Client) {
+		for _, s := range w.Data(server).SessionsOf(p) {
+			if !w.isOpen(s.Client) && !w.inFlight(s.Client) {
 				w.disconnect(server, s.Client)
 			}
 		}

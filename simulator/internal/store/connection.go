@@ -13,26 +13,21 @@ import (
 
 // sessionCommand runs the commands that concern the connection itself.
 func (x *execution) sessionCommand(args []string) (reply string, handled bool) {
-	s, kind := x.session(), strings.ToLower(args[0])
-	switch args[0] {
+	switch name := args[0]; name {
 	case "WATCH":
-		s.watched = slices.Concat(s.watched, args[1:])
+		s := x.session()
+		s.watched, x.next.watching = slices.Concat(s.watched, args[1:]), true
 		return resp.OK, true
 	case "WAIT": // the world decides which writes the replica has
 		return resp.Int(max(1, atoi(args[min(1, len(args)-1)]))), true
 	case "UNWATCH":
-		s.unwatch()
+		x.session().unwatch()
 		return resp.OK, true
-	case "SUBSCRIBE", "SSUBSCRIBE":
+	case "SUBSCRIBE", "SSUBSCRIBE", "PSUBSCRIBE":
 		x.refuseNotifications(args[1:])
-		return s.subscribe(kind, &s.channels, args[1:]), true
-	case "PSUBSCRIBE":
-		x.refuseNotifications(args[1:])
-		return s.subscribe(kind, &s.patterns, args[1:]), true
-	case "UNSUBSCRIBE", "SUNSUBSCRIBE":
-		return s.unsubscribe(kind, &s.channels, args[1:]), true
-	case "PUNSUBSCRIBE":
-		return s.unsubscribe(kind, &s.patterns, args[1:]), true
+		return x.session().subscribe(strings.ToLower(name), args[1:]), true
+	case "UNSUBSCRIBE", "SUNSUBSCRIBE", "PUNSUBSCRIBE":
+		return x.session().unsubscribe(strings.ToLower(name), args[1:]), true
 	}
 	return "", false
 }
@@ -48,7 +43,16 @@ func (x *execution) refuseNotifications(channels []string) {
 
 func (s *Session) unwatch() { s.watched, s.dirty = nil, false }
 
-func (s *Session) subscribe(kind string, list *[]string, names []string) (reply string) {
+// listOf returns the subscriptions that a command is about.
+func (s *Session) listOf(kind string) *[]string {
+	if kind[0] == 'p' {
+		return &s.patterns
+	}
+	return &s.channels
+}
+
+func (s *Session) subscribe(kind string, names []string) (reply string) {
+	list := s.listOf(kind)
 	for _, name := range names {
 		if !slices.Contains(*list, name) {
 			*list = append(slices.Clip(*list), name)
@@ -58,7 +62,8 @@ func (s *Session) subscribe(kind string, list *[]string, names []string) (reply 
 	return reply
 }
 
-func (s *Session) unsubscribe(kind string, list *[]string, names []string) (reply string) {
+func (s *Session) unsubscribe(kind string, names []string) (reply string) {
+	list := s.listOf(kind)
 	if len(names) == 0 {
 		names = *list
 	}
@@ -78,9 +83,9 @@ func (s *Session) confirm(kind, name string) string {
 
 func (x *execution) publish(command, channel, payload string) (receivers int) {
 	kind := map[string]string{"PUBLISH": "message", "SPUBLISH": "smessage"}[command]
-	for i := range x.next.Sessions {
-		s := &x.next.Sessions[i]
+	for _, s := range x.next.byClient {
 		post := func(header ...string) {
+			s := x.next.edit(s.Client)
 			s.Inbox = append(slices.Clip(s.Inbox), resp.Push(append(header, resp.Bulk(channel), resp.Bulk(payload))...))
 			receivers++
 		}
@@ -107,7 +112,7 @@ func (x *execution) countSubscribers(channels []string) string {
 	var items []string
 	for _, channel := range channels {
 		subscribers := 0
-		for _, s := range x.next.Sessions {
+		for _, s := range x.next.byClient {
 			subscribers += count(slices.Contains(s.channels, channel))
 		}
 		items = append(items, resp.Bulk(channel), resp.Int(subscribers))
@@ -134,15 +139,15 @@ func blockingTimeout(args []string) (timeout time.Duration, blocks bool) {
 
 // serveBlocked answers the blocked commands that can go on now, first come, first served.
 func (x *execution) serveBlocked() {
-	for i := 0; i < len(x.next.Sessions); i++ {
-		s := &x.next.Sessions[i]
+	for i := 0; x.result.Changes != nil && i < len(x.next.queue); i++ {
+		s := x.next.Session(x.next.queue[i])
 		if s.blocked == nil || !slices.ContainsFunc(s.blocked[1:], func(arg string) bool { return Find(x.next.Keys, arg) != nil }) {
 			continue
 		}
 		x.load()
 		if reply := x.redis.engine.runWithoutBlocking(s.blocked); reply != resp.Null {
 			x.save(s.Process, s.blockedBy)
-			s.unblock(reply)
+			x.next.edit(s.Client).unblock(reply)
 			i = -1 // BLMOVE may have fed an earlier one
 		}
 	}
