@@ -94,7 +94,7 @@ func newStress(load Load) *stress {
 }
 
 // What is remembered beyond these amounts is dropped, so memory stays flat.
-const keepProcessStates, keepRedisBytes = 20_000, 40 << 20
+const keepProcessStates, keepRedisBytes = 20_000, 8 << 20
 
 func (s *stress) run(ctx context.Context, m *model.Model) error {
 	for s.Rounds < s.Load.Rounds {

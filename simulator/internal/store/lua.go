@@ -100,6 +100,7 @@ func (in *interpreter) eval(source string, args []string, call func([]string) st
 		if err != nil {
 			return resp.Error("ERR Error compiling script (new function): " + err.Error()), nil
 		}
+		script.Proto.IsVarArg &^= lua.VarArgNeedsArg // or each run would build a table that no script can see
 		script.Env, in.compiled[source] = in.globals, script
 	}
 	l.G.Global.RawSetString("KEYS", in.list(args[:keys]))

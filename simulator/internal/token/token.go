@@ -3,9 +3,9 @@
 package token
 
 import (
+	"iter"
 	"math/big"
 	"math/rand/v2"
-	"regexp"
 	"strconv"
 	"strings"
 )
@@ -28,7 +28,13 @@ const (
 // text of a lock can be one. Its first digits keep it apart from timestamps.
 var marker = strconv.Itoa(7_900_000 + rand.IntN(100_000))
 
-func (t Token) String() string { return marker + strconv.Itoa(1e8 + t.Owner*1e4 + t.Index)[1:] }
+func (t Token) String() string { return string(t.appendTo(make([]byte, 0, width))) }
+
+func (t Token) appendTo(b []byte) []byte {
+	const leadingOne = 1e8 // keeps the zeros in front
+	var digits [9]byte
+	return append(append(b, marker...), strconv.AppendInt(digits[:0], int64(leadingOne+t.Owner*1e4+t.Index), 10)[1:]...)
+}
 
 // Parse reads the stand-in at the start of text.
 func Parse(text string) (Token, bool) {
@@ -40,33 +46,37 @@ func Parse(text string) (Token, bool) {
 	return t, err == nil && t.Owner > 0 && t.Index > 0
 }
 
+// each yields the stand-ins in text, with the place where each begins.
+func each(text string) iter.Seq2[int, Token] {
+	return func(yield func(int, Token) bool) {
+		for at := 0; len(text)-at >= width; at++ {
+			skip := strings.Index(text[at:], marker)
+			if at += skip; skip < 0 {
+				return
+			}
+			if t, ok := Parse(text[at:]); ok {
+				if !yield(at, t) {
+					return
+				}
+				at += width - 1
+			}
+		}
+	}
+}
+
 // Rename replaces each stand-in in text with another. The length stays, so it
 // is safe on encoded replies.
 func Rename(text string, rename func(Token) Token) string {
-	var renamed []byte
-	for at := 0; ; {
-		skip := strings.Index(text[at:], marker)
-		if skip < 0 {
-			break
-		}
-		at += skip
-		old, ok := Parse(text[at:])
-		if !ok {
-			at++
-			continue
-		}
+	renamed := make([]byte, 0, 128)
+	for at, old := range each(text) {
 		if t := rename(old); t != old {
-			if renamed == nil {
-				renamed = []byte(text)
-			}
-			copy(renamed[at:], t.String())
+			renamed = t.appendTo(append(renamed, text[len(renamed):at]...))
 		}
-		at += width
 	}
-	if renamed == nil {
+	if len(renamed) == 0 {
 		return text
 	}
-	return string(renamed)
+	return string(append(renamed, text[len(renamed):]...))
 }
 
 // Renumber returns the renaming that gives maker n, counted from 0, the number number[n].
@@ -92,10 +102,9 @@ func RenameAll(texts []string, rename func(Token) Token) []string {
 func In(texts ...string) []Token {
 	var found []Token
 	for _, text := range texts {
-		Rename(text, func(t Token) Token {
+		for _, t := range each(text) {
 			found = append(found, t)
-			return t
-		})
+		}
 	}
 	return found
 }
@@ -115,17 +124,19 @@ func Makers(texts ...string) (makers []int) {
 // Pattern returns text with * in place of tokens.
 func Pattern(text string) string { return Spell(text, func(Token) string { return "*" }) }
 
-var padded = regexp.MustCompile(`(?:` + uuidPadding + `|f{5,})?` + marker + `\d{8}`)
-
 // Spell replaces each stand-in in text, padding included, with a name.
 func Spell(text string, name func(Token) string) string {
-	if !strings.Contains(text, marker) {
-		return text
+	spelt, done := "", 0
+	for at, t := range each(text) {
+		spelt, done = spelt+withoutPadding(text[done:at])+name(t), at+width
 	}
-	return padded.ReplaceAllStringFunc(text, func(match string) string {
-		if t, ok := Parse(match[len(match)-width:]); ok {
-			return name(t)
-		}
-		return match
-	})
+	return spelt + text[done:]
+}
+
+func withoutPadding(text string) string {
+	const shortestPadding = "fffff" // fewer could be the end of a word
+	if strings.HasSuffix(text, shortestPadding) {
+		return strings.TrimRight(text, "f")
+	}
+	return strings.TrimSuffix(text, uuidPadding)
 }
