@@ -26,8 +26,10 @@ func spell(text string) string {
 		}
 		return model.WorkerName(t.Owner-1) + strconv.Itoa(t.Index)
 	}))
-	return strings.NewReplacer(`\"`, `"`, `\\`, `\`).Replace(quoted[1 : len(quoted)-1])
+	return unescapeQuotes.Replace(quoted[1 : len(quoted)-1])
 }
+
+var unescapeQuotes = strings.NewReplacer(`\"`, `"`, `\\`, `\`)
 
 func value(key store.Key) string {
 	if key.Type == "string" {
