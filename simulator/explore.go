@@ -128,7 +128,7 @@ func spotCheck(faults int) (reorders int) {
 }
 
 func (e *exploration) search(b Bounds, slowest bool, reorders func(faults int) int) error {
-	space := &model.Space{Model: e.model, Workers: b.Workers, Faults: model.KindsOf(b.Faults...), MaxFaults: b.MaxFaults, Reorders: reorders}
+	space := &model.Space{Model: e.model, Faults: model.KindsOf(b.Faults...), MaxFaults: b.MaxFaults, Reorders: reorders}
 	if b.FirstFault != "" {
 		space.First = model.KindsOf(b.FirstFault)
 	}

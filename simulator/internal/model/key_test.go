@@ -16,10 +16,10 @@ import (
 var notInKey = map[string]string{
 	"Broken":                       "it is of the last move",
 	"Watch":                        "it only listens",
-	"waitsUntil":                   "it only saves looking ahead again",
-	"model":                        "the same in a whole search",
-	"World.Config":                 "the same in a whole search",
-	"Monitor.Rules":                "the same in a whole search",
+	"notes.waitsUntil":             "it only saves looking ahead again",
+	"notes.model":                  "the same in a whole search",
+	"World.common.Config":          "the same in a whole search",
+	"Monitor.common.Rules":         "the same in a whole search",
 	"Monitor.Workers.Sale.Outcome": "it is set as the sale ends, for the story",
 }
 

@@ -156,7 +156,7 @@ func (m *Model) Start(setup Setup, watch Watcher) (*State, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &State{World: w, Monitor: monitor.New(m.Rules(setup)), Watch: watch, model: m}
+	s := &State{World: w, Monitor: monitor.New(m.Rules(setup)), Watch: watch, notes: notes{model: m}}
 	s.observe(events)
 	return s, nil
 }

@@ -13,7 +13,6 @@ import (
 // Space is the states within some bounds, as a search.Model.
 type Space struct {
 	Model     *Model
-	Workers   int
 	Faults    KindSet
 	First     KindSet // unless empty, the first fault is one of these
 	MaxFaults int
@@ -28,13 +27,17 @@ type Space struct {
 	found search.Failures
 	next  State
 	moves []world.Move
+
+	// The queue of states:
+	worlds   world.Queue
+	monitors monitor.Queue
+	notes    search.Column[notes]
 }
 
 // Successors tries each move that is worth it, and each way in which that can end.
 func (sp *Space) Successors(from *State, visit func(world.Move, *State) error) error {
-	if sp.found&deadlock != 0 && from.Monitor.DeadlockAfter > 0 { // one is enough: a long wait need not be sat out again
-		hasty := *from.Monitor.Rules
-		from.Monitor.Rules, hasty.DeadlockAfter = &hasty, 0
+	if sp.found&deadlock != 0 { // one is enough: a long wait need not be sat out again
+		from.Monitor.DeadlockAfter = 0
 	}
 	sp.moves = sp.Choices(from, sp.moves[:0])
 	for _, choice := range sp.moves {
@@ -87,14 +90,27 @@ func (sp *Space) settle(s *State) error {
 	return nil
 }
 
-// Judge completes search.Model, as do the next three.
+// Judge completes search.Model, as do the methods below.
 func (*Space) Judge(s *State) (search.Failures, bool) { return s.Broken, s.Over() }
 
 // AppendKey merges states that differ only in the names of their workers.
 func (*Space) AppendKey(b []byte, s *State) []byte { return s.AppendKey(b, true) }
 
-// Copy copies a state.
-func (*Space) Copy(to, from *State) { from.CopyTo(to) }
+// Push queues a state.
+func (sp *Space) Push(s *State) {
+	sp.worlds.Push(&s.World)
+	sp.monitors.Push(&s.Monitor)
+	sp.notes.Push(s.notes)
+}
 
-// Bytes estimates the memory of the model and of so many states.
-func (sp *Space) Bytes(states int) int { return sp.Model.Bytes() + states*(500+130*sp.Workers) }
+// Pop moves the first state of the queue into s.
+func (sp *Space) Pop(s *State) {
+	sp.worlds.Pop(&s.World)
+	sp.monitors.Pop(&s.Monitor)
+	s.notes = sp.notes.PopOne()
+}
+
+// Bytes estimates the memory of the model and of the queue.
+func (sp *Space) Bytes() int {
+	return sp.Model.Bytes() + sp.worlds.Bytes() + sp.monitors.Bytes() + sp.notes.Bytes()
+}

@@ -20,7 +20,11 @@ type State struct {
 	Monitor monitor.Monitor
 	Broken  search.Failures // by the last move
 	Watch   Watcher
+	notes
+}
 
+// notes are what a search keeps with a state.
+type notes struct {
 	reorders   int           // moves that left the fixed order, where a search limits them
 	waitsUntil time.Duration // see waitEnds
 	model      *Model
@@ -66,8 +70,7 @@ var deadlock = FailureOf(trace.Deadlock)
 func (s *State) CopyTo(other *State) *State {
 	s.World.CopyTo(&other.World)
 	s.Monitor.CopyTo(&other.Monitor)
-	other.Broken, other.Watch, other.reorders, other.model = s.Broken, s.Watch, s.reorders, s.model
-	other.waitsUntil = s.waitsUntil
+	other.Broken, other.Watch, other.notes = s.Broken, s.Watch, s.notes
 	return other
 }
 

@@ -31,12 +31,17 @@ type Rules struct {
 
 // Monitor is what has to be remembered of a run.
 type Monitor struct {
-	*Rules
-	Stock   Stock
+	common
 	Workers []Worker
 	claims  []claim // on the lock keys
 	synced  []claim // as the replica has them
-	delayed int     // packets in the network
+}
+
+// common is the part of a Monitor that is no list.
+type common struct {
+	*Rules
+	Stock   Stock
+	delayed int // packets in the network
 
 	// Unused is how long someone has waited with nobody in the work and no fault under way.
 	Unused   time.Duration
@@ -78,16 +83,15 @@ type Violation struct {
 
 // New returns the monitor of a run in which nothing has happened yet.
 func New(rules *Rules) Monitor {
-	return Monitor{Rules: rules, Stock: Stock{Left: InitialStock}, Workers: make([]Worker, len(rules.ProcessOf))}
+	return Monitor{common: common{Rules: rules, Stock: Stock{Left: InitialStock}}, Workers: make([]Worker, len(rules.ProcessOf))}
 }
 
 // CopyTo makes other the same, reusing its memory.
 func (m *Monitor) CopyTo(other *Monitor) {
-	room := *other
-	*other = *m
-	other.Workers = slices.Insert(room.Workers[:0], 0, m.Workers...)
-	other.claims = slices.Insert(room.claims[:0], 0, m.claims...)
-	other.synced = slices.Insert(room.synced[:0], 0, m.synced...)
+	other.common = m.common
+	other.Workers = append(other.Workers[:0], m.Workers...)
+	other.claims = append(other.claims[:0], m.claims...)
+	other.synced = append(other.synced[:0], m.synced...)
 }
 
 // Observe takes in an event, and returns what it broke.

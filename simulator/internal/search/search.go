@@ -20,10 +20,11 @@ type Model[State, Move any] interface {
 	Judge(*State) (broke Failures, final bool)
 	// AppendKey appends bytes that are equal only for states with the same future.
 	AppendKey(key []byte, s *State) []byte
-	// Copy makes to the same as from. It may reuse the memory that to has.
-	Copy(to, from *State)
-	// Bytes estimates the memory of the model and of so many states.
-	Bytes(states int) int
+	// Push and Pop keep a queue of states. Pop may reuse the memory that its argument has.
+	Push(*State)
+	Pop(*State)
+	// Bytes estimates the memory of the model, with that queue.
+	Bytes() int
 }
 
 // Path leads from one of the start states to another state.
@@ -45,12 +46,9 @@ type Search[State, Move any] struct {
 	// Progress is called now and then.
 	Progress func()
 
-	seen      map[string]struct{}
-	seenBytes int
-	key       []byte
-	trail     []link[Move] // how each state was first reached
-	queue     []*State     // the last states of trail
-	spare     []*State     // to copy others into
+	seen  seen
+	key   []byte
+	trail []link[Move] // how each state was first reached
 }
 
 // link is the move from an earlier state. A start state n has the parent -1-n.
@@ -64,7 +62,7 @@ func (s *Search[State, Move]) States() int { return len(s.trail) }
 
 // Run returns nil only if it has visited every state that the starts lead to.
 func (s *Search[State, Move]) Run(ctx context.Context, starts ...*State) error {
-	s.seen = map[string]struct{}{}
+	s.seen = newSeen()
 	for n, start := range starts {
 		if err := s.visit(link[Move]{parent: int32(-1 - n)}, start); err != nil {
 			return err
@@ -72,17 +70,16 @@ func (s *Search[State, Move]) Run(ctx context.Context, starts ...*State) error {
 	}
 	var at int32
 	visit := func(move Move, next *State) error { return s.visit(link[Move]{at, move}, next) }
-	for ; len(s.queue) > 0; at++ {
+	for from := new(State); int(at) < s.States(); at++ {
 		if at%1024 == 0 {
 			if err := s.checkLimits(ctx); err != nil {
 				return err
 			}
 		}
-		from := s.queue[0]
+		s.Model.Pop(from)
 		if err := s.Model.Successors(from, visit); err != nil {
 			return err
 		}
-		s.queue, s.spare = s.queue[1:], append(s.spare, from)
 	}
 	return nil
 }
@@ -99,20 +96,10 @@ func (s *Search[State, Move]) visit(by link[Move], state *State) error {
 	if final {
 		return nil
 	}
-	s.key = s.Model.AppendKey(s.key[:0], state)
-	if _, ok := s.seen[string(s.key)]; ok {
-		return nil
+	if s.key = s.Model.AppendKey(s.key[:0], state); s.seen.add(s.key) {
+		s.trail = append(s.trail, by)
+		s.Model.Push(state)
 	}
-	const entryBytes = 64 // in seen and in trail
-	s.seen[string(s.key)] = struct{}{}
-	s.seenBytes += len(s.key) + entryBytes
-
-	if len(s.spare) == 0 {
-		s.spare = append(s.spare, new(State))
-	}
-	kept := s.spare[len(s.spare)-1]
-	s.Model.Copy(kept, state)
-	s.spare, s.queue, s.trail = s.spare[:len(s.spare)-1], append(s.queue, kept), append(s.trail, by)
 	return nil
 }
 
@@ -129,8 +116,11 @@ func (s *Search[State, Move]) checkLimits(ctx context.Context) error {
 	if s.Progress != nil {
 		s.Progress()
 	}
-	const garbageFactor = 2 // Go collects once the heap has doubled
-	if garbageFactor*(s.seenBytes+s.Model.Bytes(len(s.queue)+len(s.spare))) >= s.MaxBytes {
+	const (
+		stateBytes    = 50 // in seen and in trail
+		garbageFactor = 2  // Go collects once the heap has doubled
+	)
+	if garbageFactor*(stateBytes*s.States()+s.Model.Bytes()) >= s.MaxBytes {
 		return ErrMemory
 	}
 	return ctx.Err()

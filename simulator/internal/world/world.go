@@ -34,15 +34,20 @@ type Config struct {
 
 // World is a state. Everything in it is a value, or points to something that never changes.
 type World struct {
-	*Config
-	Now       time.Duration
-	Faults    int // so far
+	common
 	processes []host
 	workers   []worker
 	servers   []server
-	replica   replica
-	ahead     time.Duration // the clock of Redis
 	network   []packet
+}
+
+// common is the part of a World that is no list.
+type common struct {
+	*Config
+	Now     time.Duration
+	Faults  int // so far
+	replica replica
+	ahead   time.Duration // the clock of Redis
 	// settable tells whose clock can still turn out to be wrong.
 	settable clockOwner
 	violated bool // an invariant has failed
@@ -107,7 +112,7 @@ type packet struct {
 // New returns the world before its first move. The last workers, so many of them, are late.
 func New(config *Config, late int) (World, []observe.Event, error) {
 	n := len(config.ProcessOf)
-	w := World{Config: config, workers: make([]worker, n), processes: make([]host, config.ProcessOf[n-1]+1), settable: processClock}
+	w := World{common: common{Config: config, settable: processClock}, workers: make([]worker, n), processes: make([]host, config.ProcessOf[n-1]+1)}
 	w.servers, w.workers[0].turns = slices.Repeat([]server{{data: w.firstData()}}, w.Servers), uint8(w.Turns)
 	if w.begin(0); !w.firstData().Empty() {
 		w.emit(observe.Event{Kind: observe.SetUp, Worker: observe.Nobody})
@@ -152,12 +157,11 @@ func (w *World) start(p int, skew time.Duration) error {
 
 // CopyTo makes other the same moment, reusing its memory.
 func (w *World) CopyTo(other *World) {
-	room := *other
-	*other = *w
-	other.processes = slices.Insert(room.processes[:0], 0, w.processes...)
-	other.workers = slices.Insert(room.workers[:0], 0, w.workers...)
-	other.servers = slices.Insert(room.servers[:0], 0, w.servers...)
-	other.network = slices.Insert(room.network[:0], 0, w.network...)
+	other.common = w.common
+	other.processes = append(other.processes[:0], w.processes...)
+	other.workers = append(other.workers[:0], w.workers...)
+	other.servers = append(other.servers[:0], w.servers...)
+	other.network = append(other.network[:0], w.network...)
 }
 
 // Phase tells how far a worker has come.
