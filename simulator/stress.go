@@ -114,6 +114,10 @@ func (s *stress) run(ctx context.Context, m *model.Model) error {
 func (s *stress) round(ctx context.Context, m *model.Model) error {
 	s.working, s.crashed = map[int]bool{}, nil
 	state, err := m.Start(model.Setup{Workers: s.Load.Workers}, s.count)
+	if err != nil {
+		return err
+	}
+	state.World.LetSleepersLag()
 	for err == nil && !state.Over() {
 		if m.RedisBytes() > keepRedisBytes {
 			m.ForgetRedis()

@@ -1,12 +1,14 @@
 package simulator
 
 import (
+	"cmp"
 	"context"
 	"testing"
 	"time"
 
 	"example.com/locklab/beyond/stage6_watchdog"
 	"example.com/locklab/beyond/stage8_queue"
+	"example.com/locklab/simulator/internal/model"
 	"example.com/locklab/simulator/internal/monitor"
 	"example.com/locklab/simulator/internal/observe"
 	"github.com/stretchr/testify/assert"
@@ -115,5 +117,37 @@ func TestStressCopesWithLocksThatListenAndBlock(t *testing.T) {
 		require.NoError(t, err)
 		assert.Equal(t, 100, tally.Rounds)
 		assert.Positive(t, tally.Violations[Overlap])
+	}
+}
+
+func TestARunIsTheSameIfSleepersLag(t *testing.T) {
+	for name, subject := range map[string]model.Subject{
+		"watchdog":        {NewLock: stage6_watchdog.New, TTL: DefaultTTL},
+		"queue":           {NewLock: stage8_queue.New, TTL: DefaultTTL},
+		"BLPOP":           {NewLock: zoo["BLPOP"].New, TTL: DefaultTTL},
+		"skipped retries": {NewLock: stages["stage5"], TTL: 5 * time.Second},
+	} {
+		require.NoError(t, subject.With(t.Context(), func(m *model.Model) error {
+			s := newStress(Load{Workers: 4, Faults: FaultsFor(1), Work: 40 * time.Millisecond})
+			for range 15 {
+				var states [2]*model.State
+				var events [2][]observe.Event
+				for n := range states {
+					var err error
+					states[n], err = m.Start(model.Setup{Workers: s.Load.Workers}, func(e *observe.Event, _ *monitor.Monitor, _ []monitor.Violation) {
+						events[n] = append(events[n], *e)
+					})
+					require.NoError(t, err)
+				}
+				for states[1].World.LetSleepersLag(); !states[0].Over(); events = [2][]observe.Event{} {
+					move := model.Skipping(s.choose(states[0]))
+					if err := cmp.Or(states[0].Apply(move), states[1].Apply(move)); err != nil {
+						return err
+					}
+					require.Equal(t, events[0], events[1], name)
+				}
+			}
+			return nil
+		}), name)
 	}
 }

@@ -144,7 +144,7 @@ func (w *World) idle(p int) (time.Duration, error) {
 		w.processes[p].state = w.Runner.Decide(state, idle)
 		w.emit(observe.Event{Kind: observe.Drew, Worker: w.firstWorker(p), Duration: idle})
 	}
-	return idle, err
+	return idle - w.lag(p), err
 }
 
 // ErrMisfit reports a Skip or a Sleep that the code does not allow.
@@ -178,7 +178,7 @@ func (w *World) pass(d time.Duration, polled map[int]*process.State) {
 		if polled[p] != nil {
 			w.become(p, polled[p])
 		} else if h.state != nil {
-			w.become(p, w.pick(w.Runner.Wait(h.state, d)))
+			w.wait(p, d)
 		}
 	}
 }

@@ -26,7 +26,8 @@ func (w *World) skip(d time.Duration) error {
 		if err != nil {
 			return err
 		}
-		if h.state != nil && (idle <= d || d == 0 && idle*retriesInLease < w.Lease && !h.state.Polled()) {
+		hasRoom := longest > shortestSkip*time.Millisecond // for the quickest retries
+		if h.state != nil && (idle <= d || d == 0 && hasRoom && idle*retriesInLease < w.Lease && !h.state.Polled()) {
 			if retry, ok := w.nextRetry(p); ok && retry.Requests != nil && (d > 0 || retry.Period*retriesInLease < w.Lease) {
 				if retries == nil {
 					retries = map[int]process.Retry{}
@@ -61,6 +62,7 @@ func (w *World) poll(retries map[int]process.Retry, d time.Duration) error {
 	later.passOnServers(d)
 	polled := map[int]*process.State{}
 	for p, retry := range retries {
+		w.catchUp(p, 0)
 		state, err := w.Runner.Poll(w.processes[p].state, retry, d)
 		if err != nil {
 			return err

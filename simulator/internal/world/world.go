@@ -30,6 +30,8 @@ type Config struct {
 
 	// How long a step may be put off: by a fault, by ordinary work, by a late arrival.
 	LongestFault, Work, Arrival time.Duration
+
+	lags []time.Duration // of each process; nil without LetSleepersLag
 }
 
 // World is a state. Everything in it is a value, or points to something that never changes.
@@ -225,6 +227,7 @@ func (w *World) emit(e observe.Event) {
 
 // give hands an input to a process, and takes in what it does next.
 func (w *World) give(p int, input process.Input) error {
+	w.catchUp(p, 0)
 	next, err := w.next(w.processes[p].state, input)
 	if err != nil {
 		return err
