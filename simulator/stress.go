@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"maps"
 	"math"
 	"math/rand/v2"
 	"slices"
@@ -147,6 +148,7 @@ func (s *stress) count(e *observe.Event, m *monitor.Monitor, broken []monitor.Vi
 		if s.working[e.Worker] && m.Owns(e.Worker) {
 			s.crashed = append(s.crashed, e.At)
 		}
+		delete(s.working, e.Worker)
 	case observe.Left, observe.Panicked:
 		delete(s.working, e.Worker)
 	}
@@ -163,9 +165,11 @@ func (s *stress) choose(state *model.State) world.Move {
 			return skews[s.random.IntN(len(skews))]
 		}
 	}
-	for i := 0; s.Load.Work > 0 && i < s.Load.Workers; i++ {
-		if state.World.Phase(i) == world.Working && !state.World.Deferred(i) {
-			return s.orFault(state, world.Move{Kind: world.Linger, Worker: int16(i), Milliseconds: s.drawWork()})
+	if s.Load.Work > 0 {
+		for _, i := range slices.Sorted(maps.Keys(s.working)) {
+			if !state.World.Deferred(i) {
+				return s.orFault(state, world.Move{Kind: world.Linger, Worker: int16(i), Milliseconds: s.drawWork()})
+			}
 		}
 	}
 	// A fault lasts past the TTL. Once another has got in, its end races with that worker.

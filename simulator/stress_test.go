@@ -130,12 +130,14 @@ func TestARunIsTheSameIfSleepersLag(t *testing.T) {
 		require.NoError(t, subject.With(t.Context(), func(m *model.Model) error {
 			s := newStress(Load{Workers: 4, Faults: FaultsFor(1), Work: 40 * time.Millisecond})
 			for range 15 {
+				s.working = map[int]bool{}
 				var states [2]*model.State
 				var events [2][]observe.Event
 				for n := range states {
 					var err error
-					states[n], err = m.Start(model.Setup{Workers: s.Load.Workers}, func(e *observe.Event, _ *monitor.Monitor, _ []monitor.Violation) {
+					states[n], err = m.Start(model.Setup{Workers: s.Load.Workers}, func(e *observe.Event, seen *monitor.Monitor, _ []monitor.Violation) {
 						events[n] = append(events[n], *e)
+						s.count(e, seen, nil)
 					})
 					require.NoError(t, err)
 				}

@@ -141,20 +141,16 @@ func blockingTimeout(args []string) (timeout time.Duration, blocks bool) {
 func (x *execution) serveBlocked() {
 	for i := 0; x.result.Changes != nil && i < len(x.next.queue); i++ {
 		s := x.next.Session(x.next.queue[i])
-		if s.blocked == nil || !slices.ContainsFunc(s.blocked[1:], func(arg string) bool { return Find(x.next.Keys, arg) != nil }) {
+		if !slices.ContainsFunc(s.blocked[1:], func(arg string) bool { return Find(x.next.Keys, arg) != nil }) {
 			continue
 		}
 		x.load()
 		if reply := x.redis.engine.runWithoutBlocking(s.blocked); reply != resp.Null {
 			x.save(s.Process, s.blockedBy)
-			x.next.edit(s.Client).unblock(reply)
+			x.next.unblock(s.Client).Inbox = []string{reply}
 			i = -1 // BLMOVE may have fed an earlier one
 		}
 	}
-}
-
-func (s *Session) unblock(reply string) {
-	s.Inbox, s.blocked, s.blockedBy, s.timeout = []string{reply}, nil, 0, 0
 }
 
 // atoi gives 0 for what is no number.

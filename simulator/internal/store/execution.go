@@ -83,9 +83,9 @@ func (x *execution) dataCommand(args []string, mayBlock bool) string {
 	if timeout, ok := blockingTimeout(args); ok {
 		reply := x.redis.engine.runWithoutBlocking(args)
 		if reply == resp.Null && mayBlock {
-			session := x.session()
+			session := x.next.unblock(x.request.Client)
 			session.blocked, session.blockedBy, session.timeout = args, x.request.Caller, timeout
-			x.next.queue = append(slices.DeleteFunc(x.next.queue, func(c Client) bool { return c == session.Client }), session.Client)
+			x.next.queue = append(x.next.queue, session.Client)
 			return ""
 		}
 		return reply

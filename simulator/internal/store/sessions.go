@@ -1,7 +1,6 @@
 package store
 
 import (
-	"cmp"
 	"slices"
 	"time"
 )
@@ -42,7 +41,10 @@ func (all *sessions) find(client Client) (at int, found bool) {
 }
 
 func (c Client) compare(other Client) int {
-	return cmp.Or(c.Process-other.Process, c.Session-other.Session)
+	if c.Process != other.Process {
+		return c.Process - other.Process
+	}
+	return c.Session - other.Session
 }
 
 // Session returns what Redis keeps for a client, or nil.
@@ -87,6 +89,14 @@ func (all *sessions) edit(client Client) *Session {
 	return all.byClient[at]
 }
 
+// unblock ends a client's blocking command, if it has one, and returns its session to edit.
+func (all *sessions) unblock(client Client) *Session {
+	s := all.edit(client)
+	s.blocked, s.blockedBy, s.timeout = nil, 0, 0
+	all.queue = slices.DeleteFunc(all.queue, func(c Client) bool { return c == client })
+	return s
+}
+
 // touch fails the transactions that watch a key.
 func (all *sessions) touch(name string) {
 	for i := 0; all.watching && i < len(all.byClient); i++ {
@@ -98,7 +108,6 @@ func (all *sessions) touch(name string) {
 
 // tidy drops what edits have left empty.
 func (all *sessions) tidy() {
-	all.queue = slices.DeleteFunc(all.queue, func(c Client) bool { return all.Session(c).blocked == nil })
 	all.byClient = slices.DeleteFunc(all.byClient, (*Session).empty)
 	all.watching = slices.ContainsFunc(all.byClient, func(s *Session) bool { return s.watched != nil })
 }

@@ -44,7 +44,7 @@ func (r *Redis) Pass(s *State, d time.Duration) *State {
 			if timeout := s.Session(client).timeout; timeout > max(d, 0) {
 				next.edit(client).timeout -= d
 			} else if timeout > 0 {
-				next.edit(client).unblock(resp.Null)
+				next.unblock(client).Inbox = []string{resp.Null}
 			}
 		}
 	})
@@ -79,7 +79,7 @@ func (s *State) remove(expired func(Key) bool) {
 // Disconnect forgets a client's session.
 func (r *Redis) Disconnect(s *State, client Client) *State {
 	return r.remember(s, transition{'d', client.Process, client.Session}, func(next *State) {
-		*next.edit(client) = Session{Client: client}
+		*next.unblock(client) = Session{Client: client}
 	})
 }
 

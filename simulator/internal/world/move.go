@@ -161,6 +161,9 @@ func (w *World) Moves(kind Kind, list []Move) []Move {
 		}
 		return list
 	}
+	if (kind == Ahead || kind == Behind) && w.settable != processClock {
+		return list
+	}
 	for i := range w.workers {
 		switch kind {
 		case TakeStep, Lose, Abort, Fail, DelayRequest, DelayReply:
@@ -217,7 +220,7 @@ func (w *World) canStrikeWorker(kind Kind, i int) bool {
 		working := k.phase == Working || kind == Slow && w.hasWork(i)
 		return working && !k.deferred.On() && !w.hostOf(i).paused.On() && (kind == Slow || w.Work > 0)
 	case Ahead, Behind:
-		return w.settable == processClock && w.StateOf(i).Config.Skew == 0
+		return w.StateOf(i).Config.Skew == 0
 	}
 	return false
 }
