@@ -1,7 +1,6 @@
 package exercises_test
 
 import (
-	"os"
 	"os/exec"
 	"path/filepath"
 	"testing"
@@ -13,6 +12,7 @@ import (
 	watchdog "example.com/locklab/exercises/ex5_watchdog/solution"
 	fencing "example.com/locklab/exercises/ex6_fencing/solution"
 	"example.com/locklab/exercises/internal/grade"
+	"example.com/locklab/internal/testkit/tier"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 )
@@ -45,9 +45,7 @@ func TestEverySolutionPasses(t *testing.T) {
 // This runs the learner's own command. It holds only until an exercise is solved,
 // so a plain go test leaves it out.
 func TestEveryStartFails(t *testing.T) {
-	if os.Getenv("LOCKLAB_INTEGRATION") != "1" {
-		t.Skip("needs untouched exercises: set LOCKLAB_INTEGRATION=1 to run it")
-	}
+	tier.Full.Require(t)
 	for name, exercise := range exercises {
 		t.Run(name, func(t *testing.T) {
 			command := exec.CommandContext(t.Context(), "go", "test", "-v", "./exercises/"+name, "-judge")

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"example.com/locklab/beyond/stage8_queue"
+	"example.com/locklab/internal/testkit/tier"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 )
@@ -59,6 +60,7 @@ func TestASearchCutShortSaysSo(t *testing.T) {
 }
 
 func TestResultsAreTheSameOnAnyNumberOfCores(t *testing.T) {
+	tier.Slow.Require(t)
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(0))
 	racing := recipe{around: watchdog(blindRenew, 1000)}.New
 	for _, newLock := range []NewLock{stages["stage4"], stage8_queue.New, racing} {
@@ -118,6 +120,7 @@ func TestTheSameStoryOnTheNextStage(t *testing.T) {
 
 // Walks of the graph are random schedules: each must replay, and be its own story on the same lock.
 func TestRandomWalksReplay(t *testing.T) {
+	tier.Slow.Require(t)
 	requireWalksReplay(t, stages["stage4"], oneFault(FaultsFor(1)...))
 	requireWalksReplay(t, stage8_queue.New, oneFault(Error, Cancel, LostReply))
 }

@@ -5,11 +5,13 @@ import (
 	"strings"
 	"testing"
 
+	"example.com/locklab/internal/testkit/tier"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 )
 
 func TestImportsGoOneWay(t *testing.T) {
+	tier.Slow.Require(t)
 	const project = `example\.com/locklab/`
 	for packages, forbidden := range map[string]string{
 		"./...":              project + `(internal|beyond|stage|catalog|exercises)`,

@@ -12,6 +12,7 @@ import (
 	"testing"
 	"time"
 
+	"example.com/locklab/internal/testkit/tier"
 	"example.com/locklab/lock"
 	"example.com/locklab/stage5_lua"
 	"github.com/redis/go-redis/v9"
@@ -155,9 +156,7 @@ func TestALockThatHangsGetsAnError(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			if name == "Go spins" || name == "Lua spins" {
-				if os.Getenv("LOCKLAB_INTEGRATION") == "" {
-					t.Skip("spins for 5 s; set LOCKLAB_INTEGRATION=1")
-				}
+				tier.Full.Require(t) // it spins for 5 s
 			}
 			child := exec.CommandContext(t.Context(), os.Args[0], "-test.run=^TestALockThatHangsGetsAnError$")
 			child.Env = append(os.Environ(), caseVariable+"="+name)

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"example.com/locklab/beyond/stage6_watchdog"
+	"example.com/locklab/internal/testkit/tier"
 	"example.com/locklab/simulator"
 	"example.com/locklab/simulator/render"
 	"example.com/locklab/stage1_setnx"
@@ -133,6 +134,7 @@ func TestScenarios(t *testing.T) {
 		"is wrong from the start":    {simulator.Scenario{Workers: []task{sell}, Always: inStock}, simulator.None, "invariant: redis: nil"},
 	} {
 		t.Run(name, func(t *testing.T) {
+			tier.Slow.Except(t, "checks, then locks", "ends well", "ends badly after a crash", "slow work", "a write that is resent", "is wrong from the start")
 			t.Parallel()
 			report, err := simulator.ExploreScenario(t.Context(), c.Scenario, simulator.Bounds{MaxFaults: 1, Faults: []simulator.Fault{c.fault}})
 			require.NoError(t, err)

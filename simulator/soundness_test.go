@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"maps"
 	"math/rand/v2"
-	"os"
 	"slices"
 	"testing"
 	"time"
@@ -14,6 +13,7 @@ import (
 	"example.com/locklab/beyond/stage6_watchdog"
 	"example.com/locklab/beyond/stage7_fencing"
 	"example.com/locklab/beyond/stage8_queue"
+	"example.com/locklab/internal/testkit/tier"
 	"example.com/locklab/simulator/internal/model"
 	"github.com/redis/go-redis/v9"
 	"github.com/stretchr/testify/require"
@@ -95,7 +95,7 @@ func requireSameAsEnumeration(t *testing.T, newLock NewLock, b Bounds, merge boo
 }
 
 // thorough tells whether to take the time that CI has.
-func thorough() bool { return os.Getenv("LOCKLAB_INTEGRATION") == "1" }
+func thorough() bool { return tier.Full.On() }
 
 // shortTTL keeps plain enumeration within reach.
 const shortTTL = 200 * time.Millisecond
@@ -103,6 +103,7 @@ const shortTTL = 200 * time.Millisecond
 func TestSearchAgreesWithEnumerationOnTheStages(t *testing.T) {
 	for name, newLock := range stages {
 		t.Run(name, func(t *testing.T) {
+			tier.Slow.Except(t, "stage4")
 			t.Parallel()
 			b := Bounds{Workers: 2, MaxFaults: 1, Faults: FaultsFor(1), TTL: shortTTL, Layout: Apart}
 			requireSameAsEnumeration(t, newLock, b, false)
@@ -126,6 +127,7 @@ func TestSearchAgreesWithEnumerationBeyondThem(t *testing.T) {
 		"cancelled-release": pitfalls.CancelledRelease, "orphan-watchdog": pitfalls.OrphanWatchdog,
 	} {
 		t.Run(name, func(t *testing.T) {
+			tier.Slow.Except(t, "stage6", "node-token")
 			t.Parallel()
 			b := Bounds{Workers: 2, MaxFaults: 1, Faults: FaultsFor(1), TTL: shortTTL, Layout: Apart}
 			if !thorough() {
@@ -146,6 +148,7 @@ func TestSearchAgreesWithEnumerationOnGeneratedLocks(t *testing.T) {
 	tokens := slices.Sorted(maps.Keys(tokenMakers))
 	for seed := range uint64(24) {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
+			tier.Slow.Except(t, "seed 0", "seed 1", "seed 2")
 			t.Parallel()
 			random := rand.New(rand.NewPCG(seed, 0))
 			generated := recipe{tokenMakers[pick(random, tokens)], pick(random, takes), pick(random, releases), pick(random, wrappers)}

@@ -8,6 +8,7 @@ import (
 
 	"example.com/locklab/beyond/stage6_watchdog"
 	"example.com/locklab/beyond/stage8_queue"
+	"example.com/locklab/internal/testkit/tier"
 	"example.com/locklab/simulator/internal/model"
 	"example.com/locklab/simulator/internal/monitor"
 	"example.com/locklab/simulator/internal/observe"
@@ -50,6 +51,7 @@ func stressed(t *testing.T, newLock NewLock, load Load) Tally {
 
 // Two workers overlap just when the first one's work outlasts the TTL, so the share of such rounds shows the distribution.
 func TestStressWorkIsLogNormalWhateverTheTTL(t *testing.T) {
+	tier.Slow.Require(t)
 	const median = 200 * time.Millisecond
 	for ttl, longer := range map[time.Duration]float64{median: 0.5, 3 * median: 0.136, 150 * median: 0} {
 		tally := stressed(t, stages["stage5"], Load{Workers: 2, Rounds: 300, Seed: 1, TTL: ttl, Work: median})
@@ -112,6 +114,7 @@ func TestStressRefusesAndStops(t *testing.T) {
 
 // Faults pile up under stress far past any search's bounds, and must never wedge the scheduler.
 func TestStressCopesWithLocksThatListenAndBlock(t *testing.T) {
+	tier.Slow.Require(t)
 	for _, newLock := range []NewLock{stage8_queue.New, zoo["pub/sub"].New, zoo["BLPOP"].New, zoo["WATCH to take"].New} {
 		tally, err := Stress(t.Context(), newLock, Load{Workers: 4, Rounds: 100, Seed: 3, Faults: FaultsFor(1)})
 		require.NoError(t, err)

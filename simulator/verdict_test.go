@@ -10,6 +10,7 @@ import (
 	"testing"
 	"time"
 
+	"example.com/locklab/internal/testkit/tier"
 	"example.com/locklab/stage1_setnx"
 	"example.com/locklab/stage2_expire"
 	"example.com/locklab/stage3_atomic"
@@ -124,6 +125,7 @@ var zoo = map[string]struct {
 func TestLocksThatPeopleWrite(t *testing.T) {
 	for name, animal := range zoo {
 		t.Run(name, func(t *testing.T) {
+			tier.Slow.Except(t, "hash", "WATCH to release", "BLPOP", "pub/sub", "sorted set")
 			t.Parallel()
 			assert.Equal(t, animal.want, row(t, animal.New, Apart))
 		})
@@ -137,6 +139,7 @@ func TestAnyKindOfToken(t *testing.T) {
 	}
 	for name, token := range makers {
 		t.Run(name, func(t *testing.T) {
+			tier.Slow.Except(t, "pid", "counter")
 			t.Parallel()
 			want := likeStage4
 			if name == "clock" || name == "counter" { // two processes can make the same
@@ -148,6 +151,7 @@ func TestAnyKindOfToken(t *testing.T) {
 }
 
 func TestALeaseThatIsNoTTL(t *testing.T) {
+	tier.Slow.Require(t)
 	release := releaseScript(`return redis.call("HGET", KEYS[1], "owner") == ARGV[1] and redis.call("DEL", KEYS[1]) or 0`)
 	reports, err := Matrix(t.Context(), recipe{take: takeFiveSecondLease, release: release}.New,
 		Bounds{Workers: 2, MaxFaults: 1, Faults: []Fault{Crash, Slow}, Layout: Apart})
@@ -212,6 +216,7 @@ func TestARequestLandsAfterItsSenderGaveUp(t *testing.T) {
 }
 
 func TestADelayedTransactionKeepsItsWatch(t *testing.T) {
+	tier.Slow.Require(t)
 	report, err := Explore(t.Context(), zoo["WATCH to release"].New, Bounds{Workers: 2, MaxFaults: 2, Faults: []Fault{Delay, Crash}, Layout: Apart})
 	require.NoError(t, err)
 	assert.Equal(t, []Property{Overlap, LostUpdate, Stall}, report.Broken())

@@ -6,6 +6,7 @@ import (
 	"example.com/locklab/beyond/stage6_watchdog"
 	"example.com/locklab/beyond/waitreplica"
 	"example.com/locklab/internal/testkit/lessontest"
+	"example.com/locklab/internal/testkit/tier"
 	"example.com/locklab/simulator"
 	"example.com/locklab/simulator/locktest"
 	"example.com/locklab/stage1_setnx"
@@ -40,10 +41,12 @@ func TestPitfalls(t *testing.T) {
 			t.Parallel()
 			lessontest.Breaks(t, p.newLock, p.fault, p.breaks)
 			lessontest.Prevents(t, p.cure, p.fault, p.breaks)
-			// Only a lock that waits for a replica promises to outlast a failover.
-			verdict, err := locktest.Judge(t.Context(), p.newLock, locktest.Faults(p.fault), locktest.Forbid(simulator.Overlap, simulator.Failover))
-			assert.NoError(t, err)
-			assert.NotEmpty(t, verdict.Failures, "locktest must not tolerate it")
+			if tier.Slow.On() {
+				// Only a lock that waits for a replica promises to outlast a failover.
+				verdict, err := locktest.Judge(t.Context(), p.newLock, locktest.Faults(p.fault), locktest.Forbid(simulator.Overlap, simulator.Failover))
+				assert.NoError(t, err)
+				assert.NotEmpty(t, verdict.Failures, "locktest must not tolerate it")
+			}
 			if p.fault != simulator.None {
 				// Why such locks reach production: they work until the fault strikes.
 				lessontest.Prevents(t, p.newLock, simulator.None)

@@ -9,7 +9,7 @@ import (
 	"example.com/locklab/beyond/reentrant"
 	"example.com/locklab/beyond/semaphore"
 	"example.com/locklab/beyond/stage6_watchdog"
-	"example.com/locklab/internal/testkit/redistest"
+	"example.com/locklab/internal/testkit/tier"
 	"example.com/locklab/simulator"
 	"example.com/locklab/stage5_lua"
 	"github.com/stretchr/testify/assert"
@@ -48,6 +48,7 @@ func broken(t *testing.T, s simulator.Scenario, b simulator.Bounds) []simulator.
 func TestEachLockKeepsThePromiseThatItsMistakeBreaks(t *testing.T) {
 	for name, l := range locks {
 		t.Run(name, func(t *testing.T) {
+			tier.Slow.Except(t, "reentrant")
 			t.Parallel()
 			assert.Empty(t, broken(t, l.right, under(simulator.Crash, l.shownBy)))
 			assert.Equal(t, invariant, broken(t, l.mistake, under(l.shownBy)))
@@ -56,7 +57,7 @@ func TestEachLockKeepsThePromiseThatItsMistakeBreaks(t *testing.T) {
 }
 
 func TestWhatStillBreaks(t *testing.T) {
-	redistest.RequireIntegration(t) // it is slow
+	tier.Full.Require(t)
 	for name, l := range locks {
 		for _, fault := range simulator.FaultsFor(1) {
 			if found := broken(t, l.right, under(fault)); slices.Contains(l.breaking, fault) {
@@ -80,6 +81,7 @@ func TestTwoAreInsideAtOnce(t *testing.T) {
 }
 
 func TestAPlainStageWaitsForItself(t *testing.T) {
+	tier.Slow.Require(t)
 	assert.Equal(t, invariant, broken(t, OneOwner(stage5_lua.New)(2, ttl), under()))
 	assert.Equal(t, []simulator.Property{simulator.Deadlock}, broken(t, OneOwner(stage6_watchdog.New)(1, ttl), under()))
 }

@@ -17,6 +17,7 @@ import (
 )
 
 func TestLocksInUse(t *testing.T) {
+	t.Parallel() // it mostly sleeps
 	_, rdb, stop := lessontest.Redis()
 	defer stop()
 	use(t, rdb)

@@ -5,7 +5,7 @@ import (
 	"testing"
 	"time"
 
-	"example.com/locklab/internal/testkit/redistest"
+	"example.com/locklab/internal/testkit/tier"
 	"example.com/locklab/lock"
 	"example.com/locklab/simulator"
 	"example.com/locklab/simulator/locktest"
@@ -21,7 +21,7 @@ func checkQuorumLock(t *testing.T) {
 }
 
 func TestItPassesTheCheck(t *testing.T) {
-	redistest.RequireIntegration(t) // a search of every fault is slow
+	tier.Full.Require(t)
 	checkQuorumLock(t)
 }
 
@@ -61,10 +61,12 @@ func failures(t *testing.T, newLock simulator.NewLock, options ...locktest.Optio
 }
 
 func TestAQuorumThatIsTooSmallFailsWithNoFault(t *testing.T) {
+	tier.Slow.Require(t)
 	assert.Contains(t, failures(t, untimedLock(1), locktest.MaxFaults(0)), simulator.Overlap)
 }
 
 func TestAQuorumOfAllDeadlocksWhenOneIsDown(t *testing.T) {
+	tier.Slow.Require(t)
 	// Two workers that retry for ever have too many orders to try them all.
 	bounds := simulator.Bounds{Workers: 2, MaxFaults: 1, Faults: []simulator.Fault{simulator.Down}, Layout: simulator.Apart, MaxReorders: 1}
 	assert.Contains(t, failures(t, untimedLock(3), locktest.Within(bounds)), simulator.Deadlock)
@@ -74,7 +76,7 @@ func TestAQuorumOfAllDeadlocksWhenOneIsDown(t *testing.T) {
 func TestALockThatIgnoresTheElapsedTimePassesButOverlaps(t *testing.T) {
 	assert.Contains(t, brokenBy(t, untimedLock(2), pausedAcquire), simulator.Overlap)
 	t.Run("Check", func(t *testing.T) {
-		redistest.RequireIntegration(t) // a search of every fault is slow
+		tier.Full.Require(t)
 		assert.Empty(t, failures(t, untimedLock(2)))
 	})
 }

@@ -1,10 +1,10 @@
 package stage8_queue
 
 import (
-	"os"
 	"testing"
 
 	"example.com/locklab/internal/testkit/lessontest"
+	"example.com/locklab/internal/testkit/tier"
 	"example.com/locklab/simulator"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -34,9 +34,10 @@ func TestRowOfTheMatrix(t *testing.T) {
 
 // A line's bugs need a third worker: the one behind the one who fails.
 func TestRowWithThreeWorkers(t *testing.T) {
+	tier.Slow.Require(t)
 	t.Parallel()
 	faults := simulator.FaultsFor(1)
-	if os.Getenv("LOCKLAB_INTEGRATION") != "1" { // the others take several seconds
+	if !tier.Full.On() { // the others take several seconds
 		faults = []simulator.Fault{simulator.Crash, simulator.Cancel, simulator.LostReply, simulator.Error}
 	}
 	hasRow(t, simulator.Bounds{Workers: 3, Faults: faults, Layout: simulator.Apart})
@@ -55,6 +56,7 @@ func hasRow(t *testing.T, bounds simulator.Bounds) {
 
 // Two callers of one client share a subscription. Their orders are too many to try all.
 func TestRowWithTwoCallersInOneProcess(t *testing.T) {
+	tier.Slow.Require(t)
 	t.Parallel()
 	hasRow(t, simulator.Bounds{Workers: 2, Faults: simulator.FaultsFor(1), Layout: simulator.Shared, MaxReorders: 1})
 }

@@ -8,6 +8,7 @@ import (
 
 	"example.com/locklab/beyond/internal/sound"
 	"example.com/locklab/internal/testkit/lessontest"
+	"example.com/locklab/internal/testkit/tier"
 	"example.com/locklab/lock"
 	"example.com/locklab/simulator"
 	"example.com/locklab/stage5_lua"
@@ -34,6 +35,7 @@ func TestPausedHolderStillOverlaps(t *testing.T) {
 }
 
 func TestAConfirmedLockOutlivesTwoFailovers(t *testing.T) {
+	tier.Slow.Require(t)
 	report, err := simulator.Explore(t.Context(), New, simulator.Bounds{Workers: 2, MaxFaults: 2, Faults: []simulator.Fault{simulator.Failover}})
 	require.NoError(t, err)
 	assert.Equal(t, []simulator.Property{simulator.Stall}, report.Broken())

@@ -35,10 +35,10 @@ func TestFindReadsNamesAsPeopleTypeThem(t *testing.T) {
 	}
 }
 
-func TestEachEntryIsTrueOfItsLock(t *testing.T) {
+// The tests of cli check that each entry's fault breaks its property.
+func TestEachEntryNamesItsFileAndItsNext(t *testing.T) {
 	for _, l := range course.Locks() {
 		t.Run(l.Name, func(t *testing.T) {
-			t.Parallel()
 			constructor := runtime.FuncForPC(reflect.ValueOf(l.New).Pointer())
 			file, _ := constructor.FileLine(constructor.Entry())
 			assert.True(t, strings.HasSuffix(file, "/"+l.File) || l.Servers > 1, "its New is in %s", file)
@@ -46,9 +46,6 @@ func TestEachEntryIsTrueOfItsLock(t *testing.T) {
 				_, err := course.Find(l.Next)
 				assert.NoError(t, err)
 			}
-			report, err := simulator.Explore(t.Context(), l.New, simulator.Bounds{Workers: 2, MaxFaults: 1, Faults: []simulator.Fault{l.Fault}})
-			require.NoError(t, err)
-			assert.Contains(t, report.Broken(), l.Property)
 		})
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"example.com/locklab/internal/course"
+	"example.com/locklab/internal/testkit/tier"
 	"example.com/locklab/simulator"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -17,7 +18,10 @@ func TestStoredSchedulesReplayAsTheyDid(t *testing.T) {
 	require.NoError(t, err)
 	lines := strings.Split(strings.TrimSpace(string(stored)), "\n")[1:]
 	require.NotEmpty(t, lines)
-	for _, line := range lines {
+	for i, line := range lines {
+		if i%16 != 0 && !tier.Slow.On() {
+			continue
+		}
 		fields := strings.Fields(line)
 		l, err := course.Find(fields[0])
 		require.NoError(t, err)

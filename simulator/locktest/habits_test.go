@@ -15,6 +15,7 @@ import (
 	"example.com/locklab/beyond/stage6_watchdog"
 	"example.com/locklab/beyond/stage7_fencing"
 	"example.com/locklab/beyond/stage8_queue"
+	"example.com/locklab/internal/testkit/tier"
 	"example.com/locklab/lock"
 	"example.com/locklab/simulator"
 	"example.com/locklab/simulator/locktest"
@@ -155,7 +156,7 @@ func TestHabits(t *testing.T) {
 	warns := locktest.WarnsTheWork()
 	// These only save time, so CI goes without.
 	under := func(fault simulator.Fault) options {
-		if os.Getenv("LOCKLAB_INTEGRATION") != "" {
+		if tier.Full.On() {
 			return nil
 		}
 		return options{locktest.Faults(fault)}
@@ -214,6 +215,7 @@ func TestHabits(t *testing.T) {
 		"warns when its key is gone": {renewing(aThird, renewUnlessGone), options{warns, locktest.Faults(simulator.Slow, simulator.Expire, simulator.Pause)}, "", ""},
 	} {
 		t.Run(name, func(t *testing.T) {
+			tier.Slow.Except(t, "plain", "jitter, plain DEL", "jitter in the TTL", "30 s, plain DEL", "a package-level token", "stage 5 cannot warn", "recreates its key")
 			t.Parallel()
 			verdict, err := locktest.Judge(t.Context(), c.newLock, append(under(simulator.Slow), c.options...)...)
 			require.NoError(t, err)

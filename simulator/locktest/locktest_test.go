@@ -9,6 +9,7 @@ import (
 
 	"example.com/locklab/beyond/pitfalls"
 	"example.com/locklab/internal/testkit/faketest"
+	"example.com/locklab/internal/testkit/tier"
 	"example.com/locklab/lock"
 	"example.com/locklab/simulator"
 	"example.com/locklab/simulator/locktest"
@@ -108,6 +109,7 @@ func needsTwoFaults(rdb redis.UniversalClient, ttl time.Duration) lock.Func {
 }
 
 func TestFaultsOfDifferentKindsMeet(t *testing.T) {
+	tier.Slow.Require(t)
 	t.Parallel()
 	faults := locktest.Faults(simulator.Cancel, simulator.Panic)
 	assert.False(t, check(t, needsTwoFaults, faults).Failed)

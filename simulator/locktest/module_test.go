@@ -8,15 +8,14 @@ import (
 	"strings"
 	"testing"
 
+	"example.com/locklab/internal/testkit/tier"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 )
 
 // This follows docs/3-reference/your-lock.md in a module of its own, with the network off.
 func TestFromAnotherModule(t *testing.T) {
-	if os.Getenv("LOCKLAB_INTEGRATION") != "1" {
-		t.Skip("builds another module: set LOCKLAB_INTEGRATION=1 to run it")
-	}
+	tier.Full.Require(t)
 	root, err := filepath.Abs("../..")
 	require.NoError(t, err)
 	example := os.DirFS(filepath.Join(root, "simulator/locktest/testdata/mylock"))

@@ -3,11 +3,13 @@ package locktest_test
 import (
 	"testing"
 
+	"example.com/locklab/internal/testkit/tier"
 	"github.com/stretchr/testify/assert"
 )
 
 // This runs the example of docs/3-reference/scenarios.md, because go test leaves testdata out.
 func TestTheShopExample(t *testing.T) {
+	tier.Slow.Require(t)
 	t.Parallel()
 	output := goCommand(t, false, "test", "-v", "./testdata/shop")
 	for test, outcome := range map[string]string{

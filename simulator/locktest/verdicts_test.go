@@ -12,6 +12,7 @@ import (
 	"testing"
 	"time"
 
+	"example.com/locklab/internal/testkit/tier"
 	"example.com/locklab/lock"
 	"example.com/locklab/simulator"
 	"example.com/locklab/simulator/locktest"
@@ -221,6 +222,7 @@ func TestVerdictsOfLocksThatPeopleWrite(t *testing.T) {
 		"keeps its token behind a mutex": {tokenBehindAMutex, only(simulator.Slow), simulator.ForeignUnlock, "Sampled: the orders in which one caller waits"},
 	} {
 		t.Run(name, func(t *testing.T) {
+			tier.Slow.Except(t, "enters after an error", "has a TTL of its own", "judges a deadline by its own clock", "counts its tokens", "may skip its release in a select")
 			verdict, err := locktest.Judge(t.Context(), c.newLock, c.options...)
 			require.NoError(t, err)
 			told := fmt.Sprint(verdict, verdict.Failures)
@@ -238,6 +240,7 @@ func TestVerdictsOfLocksThatPeopleWrite(t *testing.T) {
 }
 
 func TestAWatchdogThatEndsAtItsFirstError(t *testing.T) {
+	tier.Slow.Require(t)
 	t.Parallel()
 	gives, ridesItOut := watched(func(_ int, err error) bool { return err == nil }), watched(func(int, error) bool { return true })
 	faults := locktest.Faults(simulator.Slow, simulator.Error)
@@ -248,6 +251,7 @@ func TestAWatchdogThatEndsAtItsFirstError(t *testing.T) {
 }
 
 func TestTheBoundsSayHowLongAFaultLasts(t *testing.T) {
+	tier.Slow.Require(t)
 	t.Parallel()
 	tires := watched(func(renewals int, _ error) bool { return renewals < 7 })
 	options := []locktest.Option{locktest.Faults(simulator.Slow), locktest.Forbid(simulator.Overlap)}

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"math/rand/v2"
-	"os"
 	"strings"
 	"testing"
 	"time"
@@ -14,6 +13,7 @@ import (
 	"example.com/locklab/beyond/stage7_fencing"
 	"example.com/locklab/exercises/given"
 	"example.com/locklab/internal/testkit/faketest"
+	"example.com/locklab/internal/testkit/tier"
 	"example.com/locklab/lock"
 	"example.com/locklab/simulator"
 	"example.com/locklab/stage4_uuid"
@@ -32,6 +32,7 @@ type attempt struct {
 func submit(t *testing.T, attempts map[string]attempt) {
 	for name, a := range attempts {
 		t.Run(name, func(t *testing.T) {
+			tier.Slow.Except(t, "PX in nanoseconds", "!=", "a renewal by EXPIRE", "nil when held", "nil if missing")
 			t.Parallel()
 			result := faketest.Run(t, func(t testing.TB) { a.judge(t, a.answer) })
 			t.Log(result.Output)
@@ -114,7 +115,8 @@ func TestALostLockMustBeReported(t *testing.T) {
 }
 
 func TestWrongAnswersFail(t *testing.T) {
-	inTheLongRunOnly(t)
+	tier.Full.Require(t)
+	t.Parallel()
 	submit(t, map[string]attempt{
 		"never locks": {Atomic, neverLocks, "overlap with no fault"},
 		"works twice": {Atomic, worksTwice, "must run its work once"},
@@ -167,7 +169,8 @@ func TestWrongAnswersFail(t *testing.T) {
 }
 
 func TestOtherRightAnswersPass(t *testing.T) {
-	inTheLongRunOnly(t)
+	tier.Full.Require(t)
+	t.Parallel()
 	Schedule(t, "v1-2w-B-B-B-failover-A-B")
 	submit(t, map[string]attempt{
 		"a SET of its own":     {judge: Atomic, answer: setting("PX", millis)},
@@ -189,11 +192,4 @@ func TestAScheduleThatDoesNotFitSaysWhere(t *testing.T) {
 	assert.True(t, result.Failed)
 	assert.Contains(t, result.Output, "step 2")
 	assert.Contains(t, result.Output, "SET lock A", "the steps so far")
-}
-
-func inTheLongRunOnly(t *testing.T) {
-	if os.Getenv("LOCKLAB_INTEGRATION") != "1" {
-		t.Skip("takes some seconds: set LOCKLAB_INTEGRATION=1 to run it")
-	}
-	t.Parallel()
 }

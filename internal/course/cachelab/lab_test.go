@@ -13,6 +13,7 @@ import (
 	"example.com/locklab/catalog"
 	"example.com/locklab/internal/testkit/flakyredis"
 	"example.com/locklab/internal/testkit/redistest"
+	"example.com/locklab/internal/testkit/tier"
 	"example.com/locklab/lock"
 	"example.com/locklab/simulator/live/redistarget"
 	"example.com/locklab/simulator/render/screen"
@@ -86,6 +87,7 @@ func TestLessonsHoldAtAnySize(t *testing.T) {
 	}
 	for _, config := range configs {
 		t.Run(fmt.Sprintf("%d servers %d requests", config.Servers, config.Requests), func(t *testing.T) {
+			tier.Slow.Except(t, "1 servers 1 requests", "9 servers 2 requests")
 			report := runOnVirtualClock(t, config)
 			requireLessonsHold(t, report)
 			catalogue := report.Rows[2]
@@ -135,6 +137,7 @@ func TestTheFootprintCoversARealRun(t *testing.T) {
 
 // The 1 of redis-lock must come from Redis, not from the order that the lab fixes.
 func TestRedisThatGrantsEveryLockShowsInTheCount(t *testing.T) {
+	tier.Slow.Require(t)
 	mini := miniredis.RunT(t)
 	mini.Server().SetPreHook(func(peer *miniserver.Peer, command string, args ...string) bool {
 		granted := command == "SET" && strings.Contains(args[0], ":redis-lock:lock:")
@@ -150,6 +153,7 @@ func TestRedisThatGrantsEveryLockShowsInTheCount(t *testing.T) {
 }
 
 func TestRunEndsCleanlyWhereverItIsInterrupted(t *testing.T) {
+	tier.Slow.Require(t)
 	for after, scenarios := range map[int64][]string{20: nil, 50: nil, 100: nil, 200: Scenarios[1:], 400: Scenarios[1:]} {
 		for _, cause := range []string{"context canceled", "ERR out of order"} {
 			mini := miniredis.RunT(t)

@@ -8,6 +8,7 @@ import (
 
 	"example.com/locklab/internal/course/cli"
 	"example.com/locklab/internal/testkit/redistest"
+	"example.com/locklab/internal/testkit/tier"
 	"github.com/alicebob/miniredis/v2"
 	"github.com/alicebob/miniredis/v2/server"
 	"github.com/stretchr/testify/assert"
@@ -39,7 +40,10 @@ func requireCacheCounts(t *testing.T, args ...string) (stdout string) {
 	return stdout
 }
 
-func TestCachePrintsJSON(t *testing.T) { requireCacheCounts(t) }
+func TestCachePrintsJSON(t *testing.T) {
+	t.Parallel() // it mostly sleeps
+	requireCacheCounts(t)
+}
 
 func TestCacheStartsItsOwnRedis(t *testing.T) {
 	redistest.RequireIntegration(t)
@@ -47,6 +51,7 @@ func TestCacheStartsItsOwnRedis(t *testing.T) {
 }
 
 func TestCacheLeavesAUsersRedisAsItWas(t *testing.T) {
+	tier.Slow.Require(t)
 	mini := miniredis.RunT(t)
 	mini.RequireAuth("s3cret")
 	require.NoError(t, mini.Set("orders", "7"))
@@ -92,6 +97,7 @@ func TestCacheShowsOnlyTheNamedScenarios(t *testing.T) {
 }
 
 func TestCacheDoesNotCreditARedisWithWhatItSimulated(t *testing.T) {
+	tier.Slow.Require(t)
 	args := []string{"lost-update", "--redis", miniredis.RunT(t).Addr()}
 	code, stdout, stderr := runCache(t.Context(), args...)
 	require.Zero(t, code, stderr)

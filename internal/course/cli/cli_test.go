@@ -11,6 +11,7 @@ import (
 
 	"example.com/locklab/internal/course"
 	"example.com/locklab/internal/course/cli"
+	"example.com/locklab/internal/testkit/tier"
 	"github.com/charmbracelet/x/ansi"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -119,12 +120,14 @@ func TestFrontDoorIsOneScreenWithBothHalvesOfTheMoral(t *testing.T) {
 	assert.Contains(t, text, "\nA dot: nothing broke with 2 workers, at most 1 fault and a TTL of 300ms.\n")
 	assert.NotContains(t, text, "one process")
 
+	tier.Slow.Require(t)
 	fullBounds := suggestions(text)[0]
 	assert.Equal(t, output(t, "--json"), output(t, fullBounds, "--json"), "it is the same search")
 	assert.Contains(t, squeeze(output(t, fullBounds)), squeeze("for two in one process, only some orders were tried"))
 }
 
 func TestMatrixCoversEveryStageAndEveryFault(t *testing.T) {
+	tier.Slow.Require(t)
 	t.Parallel()
 	seen := map[string]bool{}
 	for _, c := range decode[matrixJSON](t, output(t, "matrix --json")).Cells {
@@ -139,6 +142,7 @@ func TestMatrixCoversEveryStageAndEveryFault(t *testing.T) {
 func TestEveryLockIsToldAndEverySuggestionRuns(t *testing.T) {
 	for _, l := range course.All() {
 		t.Run(l.Name, func(t *testing.T) {
+			tier.Slow.Except(t, "stage4", "stage7", "node-token", "stock-script")
 			t.Parallel()
 			text := output(t, "explore --ascii --faults", string(l.Fault), l.Name)
 			assert.Regexp(t, `Failure 1 of \d, `+string(l.Property), text)
@@ -157,6 +161,7 @@ func TestEveryLockIsToldAndEverySuggestionRuns(t *testing.T) {
 func TestHelpExamplesRun(t *testing.T) {
 	for _, command := range []string{"", "explore", "replay", "diff", "matrix", "stress", "list"} {
 		t.Run(command, func(t *testing.T) {
+			tier.Slow.Except(t, "explore", "replay", "diff", "list")
 			t.Parallel()
 			text := output(t, command, "--help")
 			_, examples, _ := strings.Cut(text, "Examples:")

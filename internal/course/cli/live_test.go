@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"example.com/locklab/internal/course/cli"
+	"example.com/locklab/internal/testkit/tier"
 	"github.com/alicebob/miniredis/v2"
 	"github.com/alicebob/miniredis/v2/server"
 	"github.com/stretchr/testify/assert"
@@ -43,6 +44,7 @@ func TestLiveReplayTellsWhatWasReal(t *testing.T) {
 }
 
 func TestLiveReplayIsLoudAboutAnotherVerdict(t *testing.T) {
+	tier.Slow.Require(t)
 	mini := miniredis.RunT(t)
 	mini.Server().SetPreHook(func(peer *server.Peer, name string, _ ...string) bool {
 		if name == "EXISTS" {

@@ -4,6 +4,7 @@ import (
 	"strings"
 	"testing"
 
+	"example.com/locklab/internal/testkit/tier"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 )
@@ -55,6 +56,7 @@ func TestWhatAScenarioCannotDo(t *testing.T) {
 }
 
 func TestTooFewWorkersForAnInvariantGetANote(t *testing.T) {
+	tier.Slow.Require(t)
 	const note = "This tests little"
 	for _, line := range []string{"explore semaphore --faults none", "matrix read-write --faults none"} {
 		assert.Contains(t, output(t, line, "--workers", "2"), note, line)

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"example.com/locklab/internal/testkit/redistest"
+	"example.com/locklab/internal/testkit/tier"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 )
@@ -34,6 +34,7 @@ func TestSiteReplacesThePageOnlyWhenItIsWhole(t *testing.T) {
 	assert.Equal(t, exitInterrupted, Run(interrupted, []string{"site", "-o", name}, &stdout, &stderr))
 	assert.Equal(t, "old", requireOnlyFile(t, name))
 
+	tier.Slow.Require(t)
 	require.Zero(t, Run(t.Context(), []string{"site", "-o", name, "--json"}, &stdout, &stderr), stderr.String())
 	var page writtenPage
 	require.NoError(t, json.Unmarshal([]byte(stdout.String()), &page))
@@ -61,7 +62,7 @@ func TestSiteRefusesANameThatIsASlip(t *testing.T) {
 }
 
 func TestSiteWritesToStandardOutput(t *testing.T) {
-	redistest.RequireIntegration(t) // a second build of the page is slow
+	tier.Full.Require(t)
 	t.Chdir(t.TempDir())
 	var stdout, stderr strings.Builder
 	require.Zero(t, Run(t.Context(), []string{"site", "-o", "-"}, &stdout, &stderr), stderr.String())

@@ -4,10 +4,12 @@ import (
 	"strings"
 	"testing"
 
+	"example.com/locklab/internal/testkit/tier"
 	"github.com/stretchr/testify/assert"
 )
 
 func TestSuggestionsKeepTheFlagsThatWereGiven(t *testing.T) {
+	tier.Slow.Require(t)
 	for line, want := range map[string]string{
 		"stress stage5 --rounds 1 --work 200ms --ttl 2s":               "explore stage5 --work 200ms --ttl 2s --faults crash",
 		"stress stage5 --rounds 1 --workers 3 --faults crash, slow":    "explore stage5 --workers 3 --faults crash,slow",

@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"example.com/locklab/internal/course"
+	"example.com/locklab/internal/testkit/tier"
 	"github.com/charmbracelet/x/ansi"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -13,6 +14,7 @@ import (
 const stage4PauseStory = "v1-2w-A-A-A-B-pauseA-t-B-t-B-t-B-A"
 
 func TestAFailureAndTheComparisonFitAProjector(t *testing.T) {
+	tier.Slow.Require(t)
 	t.Setenv("COLUMNS", "80")
 	lines := []string{
 		suggestions(output(t, "explore stage3"))[1], suggestions(output(t, "explore stage4"))[1], // the comparisons

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"example.com/locklab/internal/testkit/tier"
 	"github.com/charmbracelet/x/ansi"
 	"github.com/stretchr/testify/assert"
 )
@@ -18,6 +19,7 @@ func widestLine(text string) (widest int) {
 }
 
 func TestEveryScreenFitsTheTerminal(t *testing.T) {
+	tier.Slow.Require(t)
 	t.Setenv("NO_COLOR", "")
 	t.Setenv("CLICOLOR_FORCE", "1")
 	for columns, lines := range map[int][]string{
@@ -35,6 +37,7 @@ func TestEveryScreenFitsTheTerminal(t *testing.T) {
 }
 
 func TestTheFirstScreenIsTheSameAt80Columns(t *testing.T) {
+	tier.Slow.Require(t)
 	usual := output(t, "")
 	t.Setenv("COLUMNS", "80")
 	assert.Equal(t, usual, output(t, ""))

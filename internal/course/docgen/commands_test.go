@@ -16,6 +16,7 @@ import (
 	"time"
 
 	"example.com/locklab/internal/testkit/redistest"
+	"example.com/locklab/internal/testkit/tier"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 )
@@ -28,6 +29,7 @@ func TestDocumentedCommandsWork(t *testing.T) {
 		for _, mention := range mentions {
 			assert.NoError(t, checkMention(t.Context(), mention), mention)
 		}
+		tier.Slow.Except(t, "1-lessons/stage4.md")
 		for _, c := range commands {
 			key := fmt.Sprint(c.dir, c, c.fails)
 			// A go command that names no package is about the reader's own module, or about a flag.
@@ -94,7 +96,7 @@ func tryLocklab(t *testing.T, c command) {
 		require.NotRegexp(t, `(^|=)(/|~|\.\.)`, arg, "a documented path must stay in the current folder")
 	}
 	t.Chdir(t.TempDir())
-	if os.Getenv("LOCKLAB_INTEGRATION") != "1" {
+	if !tier.Full.On() {
 		// Bad arguments are refused before a search starts, so this still finds them.
 		var stop context.CancelFunc
 		ctx, stop = context.WithTimeout(ctx, 150*time.Millisecond)
@@ -108,7 +110,7 @@ func tryLocklab(t *testing.T, c command) {
 	}
 	switch {
 	case err != nil && ctx.Err() != nil:
-		t.Skip("it started, but takes a while: set LOCKLAB_INTEGRATION=1 to run it to its end")
+		t.Skip("it started, but runs to its end only with", tier.Full)
 	case c.fails:
 		assert.Error(t, err)
 	default:
@@ -139,12 +141,10 @@ var notRun = regexp.MustCompile(`\s\./\.\.\.|internal/(docgen|\.\.\.)|cmd/(bundl
 func tryGo(t *testing.T, c command) {
 	dir, err := goTargets(c)
 	require.NoError(t, err)
-	switch {
-	case c.args[1] != "test" || dir != repository.root || notRun.MatchString(c.String()):
+	if c.args[1] != "test" || dir != repository.root || notRun.MatchString(c.String()) {
 		return // its targets exist, which is all that is checked
-	case os.Getenv("LOCKLAB_INTEGRATION") != "1":
-		t.Skip("its targets exist: set LOCKLAB_INTEGRATION=1 to run it")
 	}
+	tier.Full.Require(t)
 	cmd := exec.CommandContext(t.Context(), "go", c.args[1:]...)
 	cmd.Dir = dir
 	cmd.Env = slices.Concat(cmd.Environ(), []string{"LOCKLAB_INTEGRATION="}, c.env)

@@ -8,6 +8,7 @@ import (
 
 	"example.com/locklab/internal/course"
 	"example.com/locklab/internal/course/diagram"
+	"example.com/locklab/internal/testkit/tier"
 	"example.com/locklab/simulator"
 	"github.com/aymanbagabas/go-udiff"
 	"github.com/stretchr/testify/assert"
@@ -38,7 +39,10 @@ func eachPage(t *testing.T, check func(t *testing.T, file, page string)) {
 }
 
 func TestBlocksAreFresh(t *testing.T) {
-	eachPage(t, func(t *testing.T, _, page string) {
+	eachPage(t, func(t *testing.T, file, page string) {
+		if filepath.Base(filepath.Dir(file)) == "2-beyond" { // its tables take many searches
+			tier.Slow.Require(t)
+		}
 		t.Chdir(t.TempDir())
 		fresh, err := repository.fill(t.Context(), page)
 		require.NoError(t, err)
@@ -51,6 +55,7 @@ func TestBlocksAreFresh(t *testing.T) {
 func TestLessonsHaveOneShapeAndShowTheirFailure(t *testing.T) {
 	for _, stage := range course.In(course.Basic, course.Beyond) {
 		t.Run(stage.Name, func(t *testing.T) {
+			tier.Slow.Except(t, "stage4")
 			files, _ := filepath.Glob(filepath.Join(repository.root, "docs", "*", stage.Name+".md"))
 			require.Len(t, files, 1)
 			page, err := readText(files[0])

@@ -7,6 +7,7 @@ import (
 
 	"example.com/locklab/internal/course"
 	"example.com/locklab/internal/course/cli"
+	"example.com/locklab/internal/testkit/tier"
 	"example.com/locklab/simulator"
 	"github.com/charmbracelet/x/ansi"
 	"github.com/stretchr/testify/assert"
@@ -53,6 +54,7 @@ func TestStage4sSlowWorkBreaksOnlyWithADelay(t *testing.T) {
 }
 
 func TestTheInstructorsCommandsFitAProjector(t *testing.T) {
+	tier.Slow.Require(t)
 	t.Setenv("COLUMNS", "80")
 	plan, err := readText(filepath.Join(repository.root, "docs", "3-reference", "instructor.md"))
 	require.NoError(t, err)

@@ -15,6 +15,7 @@ import (
 
 	"example.com/locklab"
 	"example.com/locklab/internal/course"
+	"example.com/locklab/internal/testkit/tier"
 	"example.com/locklab/lock"
 	"github.com/redis/go-redis/v9"
 	"github.com/stretchr/testify/assert"
@@ -22,9 +23,14 @@ import (
 )
 
 var assembled = sync.OnceValues(func() (*page, error) {
-	return assemble(context.Background(), locklab.Files, withRedlock(course.In(course.Basic, course.Beyond)), nil)
+	locks := withRedlock(course.In(course.Basic, course.Beyond))
+	if !tier.Slow.On() {
+		locks = locks[:2]
+	}
+	return assemble(context.Background(), locklab.Files, locks, nil)
 })
 
+// wholePage has every lesson. In a quick run it has only the first levels.
 func wholePage(t *testing.T) *page {
 	t.Helper()
 	p, err := assembled()
@@ -62,6 +68,7 @@ func TestThePageIsOneSmallFile(t *testing.T) {
 }
 
 func TestEveryStageHasItsLessonAndAChallenge(t *testing.T) {
+	tier.Slow.Require(t)
 	p := wholePage(t)
 	require.Len(t, p.Data.Numbered(), 8)
 	lessons := map[string]string{}
@@ -124,6 +131,7 @@ func TestKeysValuesAndSourceStayText(t *testing.T) {
 }
 
 func TestTheSameSourceGivesTheSamePage(t *testing.T) {
+	tier.Slow.Require(t)
 	var texts [2]string
 	for i := range texts {
 		p, err := smallPage(t, nil)

@@ -8,7 +8,7 @@ import (
 
 	"example.com/locklab"
 	"example.com/locklab/internal/course"
-	"example.com/locklab/internal/testkit/redistest"
+	"example.com/locklab/internal/testkit/tier"
 	"example.com/locklab/lock"
 	"example.com/locklab/simulator"
 	"example.com/locklab/stage1_setnx"
@@ -58,7 +58,7 @@ func (m chattyMutex) TryLock(ctx context.Context) (bool, error) {
 }
 
 func TestALockTooLargeToPlayKeepsItsRow(t *testing.T) {
-	redistest.RequireIntegration(t) // a large graph is slow
+	tier.Full.Require(t)
 	s, err := stageOf(t, course.Mine(func(rdb redis.UniversalClient, ttl time.Duration) lock.Func {
 		return lock.New(ttl, func(string) lock.Mutex { return chattyMutex{hostileMutex{rdb}} })
 	}))

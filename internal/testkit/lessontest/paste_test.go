@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"example.com/locklab/internal/testkit/tier"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 )
@@ -39,9 +40,7 @@ func TestAStageThatIsFixedGetsPlainSentences(t *testing.T) {
 
 // testPasted runs the tests of one stage on the code of another.
 func testPasted(t *testing.T, from, into, strict string) (string, error) {
-	if os.Getenv("LOCKLAB_INTEGRATION") != "1" {
-		t.Skip("runs the compiler: set LOCKLAB_INTEGRATION=1 to run it")
-	}
+	tier.Full.Require(t)
 	const root = "../../.."
 	code, err := os.ReadFile(filepath.Join(root, from, "lock.go"))
 	require.NoError(t, err)

@@ -2,20 +2,18 @@
 package redistest
 
 import (
-	"os"
 	"strconv"
 	"testing"
 
+	"example.com/locklab/internal/testkit/tier"
 	"example.com/locklab/simulator/live/redisserver"
 	"github.com/redis/go-redis/v9"
 )
 
-// RequireIntegration skips the test unless LOCKLAB_INTEGRATION=1.
+// RequireIntegration skips a test that needs a real server, unless LOCKLAB_INTEGRATION=1.
 func RequireIntegration(tb testing.TB) {
 	tb.Helper()
-	if os.Getenv("LOCKLAB_INTEGRATION") != "1" {
-		tb.Skip("needs a real server: set LOCKLAB_INTEGRATION=1 to run it")
-	}
+	tier.Full.Require(tb)
 }
 
 // Start runs a server with these extra arguments until the test ends. It skips
