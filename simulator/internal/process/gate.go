@@ -17,7 +17,10 @@ func (in *instance) view(compareArguments func(a, b string) int) (view View, wai
 	in.mu.Lock()
 	defer in.mu.Unlock()
 	view = View{Callers: slices.Clone(in.callers), Servers: len(in.clients), Sessions: in.sessions(), Unsent: in.unsent}
-	in.unsent = nil
+	if in.polling != nil {
+		view.answered = in.polling.answered
+	}
+	in.unsent, in.polling = nil, nil
 	view.openers = make([]byte, bits.Len64(view.Sessions))
 	for _, c := range in.conns {
 		if len(c.queue) > 0 && !c.blocked && !c.delayed {

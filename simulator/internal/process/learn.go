@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"slices"
 	"time"
+
+	"example.com/locklab/simulator/trace"
 )
 
 var (
@@ -44,15 +46,19 @@ func (e ending) unconfirmed() bool { return e.agreed == nil }
 // learn runs the lock to find the states after an input, or the first state if from is nil.
 func (r *Runner) learn(config *Config, from *State, input Input) (states []*State, slept span, err error) {
 	var s sample
-	for runs := 0; err == nil && runs < r.runsNeeded(&s, from, input); runs++ {
+	runs := 0
+	if r.trusts(from, input) {
+		runs, err = r.runAlone(&s, from, input)
+	}
+	for ; err == nil && runs < r.runsNeeded(&s, from, input); runs++ {
 		var t *twins
 		var result *outcome
-		if t, result, err = r.run(config, from, input); err == nil {
+		if t, result, err = r.run(config, from, input, 2); err == nil {
 			err = r.add(&s, t, result)
 		}
 	}
 	for runs := 0; errors.Is(err, ErrNumber) && r.Numbers.sampling() && runs < samplesOfRange; runs++ {
-		if t, _, err := r.run(config, from, input); err == nil {
+		if t, _, err := r.run(config, from, input, 2); err == nil {
 			t.stop()
 		}
 	}
@@ -79,6 +85,7 @@ func (r *Runner) learn(config *Config, from *State, input Input) (states []*Stat
 	for _, e := range s.endings {
 		state := r.newState(config, from, input, r.intern(e.agreed), e.agreed.signature)
 		r.park(state, e.there)
+		r.familiar[habitOf(from, input, &state.View, slept.longest)]++
 		states = append(states, state)
 	}
 	return states, slept, err
@@ -151,7 +158,7 @@ func difference(expected *View, result *outcome) string {
 func (r *Runner) intern(result *outcome) View {
 	view := result.views[0]
 	for i, request := range view.Requests {
-		key := string(request.appendArguments([]byte{byte(request.Caller), byte(request.Server), byte(request.Session), bit(request.Cancellable), bit(request.Pinned)})) + request.Source.String()
+		key := request.key()
 		if r.requests[key] == nil {
 			request.ID = len(r.requests) + 1
 			r.requests[key] = request
@@ -161,11 +168,20 @@ func (r *Runner) intern(result *outcome) View {
 	return view
 }
 
-// run gives an input to twins in the state from.
-func (r *Runner) run(config *Config, from *State, input Input) (t *twins, result *outcome, err error) {
-	if from != nil && len(from.parked) > 0 {
+type requestKey struct {
+	text   string
+	source trace.Source
+}
+
+func (r *Request) key() requestKey {
+	return requestKey{string(r.appendArguments([]byte{byte(r.Caller), byte(r.Server), byte(r.Session), bit(r.Cancellable), bit(r.Pinned)})), r.Source}
+}
+
+// run gives an input to at least so many copies of a process in the state from.
+func (r *Runner) run(config *Config, from *State, input Input, copies int) (t *twins, result *outcome, err error) {
+	if from != nil && len(from.parked) > 0 && len(from.parked[0].instances) >= copies {
 		t, from.parked = from.parked[0], from.parked[1:]
-	} else if t, err = r.retrace(config, from); err != nil {
+	} else if t, err = r.retrace(config, from, copies); err != nil {
 		return nil, nil, err
 	}
 	var done outcome
@@ -179,7 +195,7 @@ func (r *Runner) run(config *Config, from *State, input Input) (t *twins, result
 }
 
 // retrace starts fresh twins and leads them to a state, checking every step.
-func (r *Runner) retrace(config *Config, to *State) (*twins, error) {
+func (r *Runner) retrace(config *Config, to *State, copies int) (*twins, error) {
 	var path []*State
 	for s := to; s != nil; s = s.parent {
 		if s.rare {
@@ -189,12 +205,12 @@ func (r *Runner) retrace(config *Config, to *State) (*twins, error) {
 	}
 	slices.Reverse(path)
 	for runs := 1; ; runs++ {
-		t := r.startTwins(config)
+		t := r.startTwins(config, copies)
 		var strayed *State
-		var result outcome
+		var result *outcome
 		err := r.do(t, func() {
 			for _, s := range path {
-				if result = t.step(s.parent, s.input); result.signature != s.signature {
+				if result = t.follow(s); result != nil {
 					strayed = s
 					return
 				}
@@ -203,7 +219,10 @@ func (r *Runner) retrace(config *Config, to *State) (*twins, error) {
 		if err != nil || strayed == nil {
 			return t, err
 		}
-		t.stop()
+		if t.stop(); t.alone() && result.shapes[0] == string(strayed.appendShape(nil)) {
+			r.needsTwins, copies = true, 2
+			continue
+		}
 		r.noteOutcomes(strayed.parent, strayed.input, true)
 		switch {
 		case result.failure != nil:
@@ -216,7 +235,7 @@ func (r *Runner) retrace(config *Config, to *State) (*twins, error) {
 			to.rare = true
 			return nil, ErrRare
 		case runs == runsToRetrace:
-			return nil, unrepeatable(difference(&strayed.View, &result))
+			return nil, unrepeatable(difference(&strayed.View, result))
 		}
 	}
 }
@@ -224,7 +243,7 @@ func (r *Runner) retrace(config *Config, to *State) (*twins, error) {
 // Confirm runs the history of a state again, often enough to expose a race in it.
 func (r *Runner) Confirm(s *State) error {
 	for ; !r.SampleRaces && !r.Jitter && s.runs < runsToSeeRace; s.runs++ {
-		t, err := r.retrace(s.Config, s)
+		t, err := r.retrace(s.Config, s, 2)
 		if err != nil {
 			return err
 		}

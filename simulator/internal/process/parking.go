@@ -9,11 +9,11 @@ import (
 
 const maxParked = 640
 
-func (r *Runner) startTwins(config *Config) *twins {
+func (r *Runner) startTwins(config *Config, copies int) *twins {
 	if len(r.bubbles) == cap(r.bubbles) {
 		r.bubbles = slices.DeleteFunc(r.bubbles, func(b *bubble) bool { return isClosed(b.gone) })
 	}
-	t := r.newTwins(*config)
+	t := r.newTwins(*config, copies)
 	r.bubbles = append(r.bubbles, t.bubbles[0])
 	return t
 }

@@ -101,7 +101,7 @@ type polling struct {
 	answered int
 }
 
-func (t *twins) poll(input Input) outcome {
+func (t *twins) poll(input Input) {
 	t.inTurn(func(i int) {
 		p := &polling{Retry: input.retry}
 		for _, reply := range p.Replies {
@@ -113,13 +113,6 @@ func (t *twins) poll(input Input) outcome {
 		t.instances[i].update(func() { t.instances[i].polling = p })
 	})
 	t.onEachClock(func(int) { time.Sleep(input.duration()) })
-	result := t.observe()
-	for i, in := range t.instances {
-		in.mu.Lock()
-		result.views[i].answered, in.polling = in.polling.answered, nil
-		in.mu.Unlock()
-	}
-	return result
 }
 
 // answer returns the reply to a request of the retry. Its tokens and numbers may be new.

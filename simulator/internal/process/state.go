@@ -60,7 +60,9 @@ type Runner struct {
 	retries     map[string]*Retry
 	pollers     map[string]poller
 	starts      map[Config]*State
-	requests    map[string]*Request
+	requests    map[requestKey]*Request
+	familiar    map[habit]int // how often each was seen
+	needsTwins  bool          // to find its tokens
 	states      int
 	parked      []*State // in the order in which to evict them
 	bubbles     []*bubble
@@ -77,7 +79,8 @@ func NewRunner(ctx context.Context, code Code, mode Mode) *Runner {
 // Forget drops every state.
 func (r *Runner) Forget() {
 	r.Close()
-	r.starts, r.requests, r.retries, r.states, r.bubbles = map[Config]*State{}, map[string]*Request{}, map[string]*Retry{}, 0, nil
+	r.familiar = map[habit]int{}
+	r.starts, r.requests, r.retries, r.states, r.bubbles = map[Config]*State{}, map[requestKey]*Request{}, map[string]*Retry{}, 0, nil
 }
 
 // Sent tells whether any process has sent a command.

@@ -28,8 +28,8 @@ type twins struct {
 
 	code      Code
 	config    Config
-	instances [2]*instance
-	waiting   [2][]*sent // behind the requests of the last view
+	instances []*instance // two, or one; see alone.go
+	waiting   [2][]*sent  // behind the requests of the last view
 	tokens    token.Twins
 	numbers   *Numbers
 }
@@ -51,8 +51,8 @@ func (o *outcome) active() *View {
 	return &o.views[0]
 }
 
-func (r *Runner) newTwins(config Config) *twins {
-	t := &twins{code: r.code, config: config, tokens: token.Twins{Shapes: &r.shapes}, numbers: r.Numbers}
+func (r *Runner) newTwins(config Config, copies int) *twins {
+	t := &twins{code: r.code, config: config, instances: make([]*instance, copies), tokens: token.Twins{Shapes: &r.shapes}, numbers: r.Numbers}
 	t.bubbles = []*bubble{startBubble(t.end)}
 	if r.Jitter {
 		t.bubbles = append(t.bubbles, startBubble(func() { time.Sleep(2 * config.Horizon()) }))
@@ -86,10 +86,10 @@ func (t *twins) inTurn(f func(twin int)) {
 	}
 }
 
-// step gives an input to twins in the state from. Before the first state there is no input.
-func (t *twins) step(from *State, input Input) outcome {
+// give hands an input to twins in the state from, and lets them run until they wait.
+// Before the first state there is no input.
+func (t *twins) give(from *State, input Input) (slept []time.Duration) {
 	t.steps.Add(1)
-	var slept []time.Duration
 	switch {
 	case from == nil:
 		t.onEachClock(func(int) {
@@ -102,7 +102,7 @@ func (t *twins) step(from *State, input Input) outcome {
 	case input.Kind == wake:
 		t.onEachClock(func(clock int) { slept = append(slept, t.sleepUntil(t.changed[clock])) })
 	case input.Kind == poll:
-		return t.poll(input)
+		t.poll(input)
 	default:
 		t.inTurn(func(i int) {
 			in, own := t.instances[i], input
@@ -115,12 +115,38 @@ func (t *twins) step(from *State, input Input) outcome {
 			})
 		})
 	}
+	// A step takes two nanoseconds, so that timers which were set at different
+	// steps never tie, and a resend's back-off of one nanosecond ends within it.
+	t.onEachClock(func(int) {
+		time.Sleep(2 * time.Nanosecond)
+		synctest.Wait()
+	})
+	return slept
+}
+
+// step is give, and returns what came of it.
+func (t *twins) step(from *State, input Input) outcome {
+	slept := t.give(from, input)
 	result := t.observe()
 	result.slept = slept
 	return result
 }
 
+// follow leads twins from the parent of a state to that state, unless they do something else.
+func (t *twins) follow(s *State) (strayed *outcome) {
+	if t.give(s.parent, s.input); t.alone() && t.shows(&s.View) {
+		return nil
+	}
+	if result := t.observe(); result.signature != s.signature {
+		return &result
+	}
+	return nil
+}
+
 func (t *twins) restore(reply string, twin int) string {
+	if token.In(reply) == nil {
+		return reply
+	}
 	return resp.Map(reply, func(text string) string { return t.tokens.Restore(text, twin) })
 }
 
@@ -142,15 +168,8 @@ func (t *twins) sleepUntil(changed <-chan struct{}) time.Duration {
 	return slept
 }
 
-// observe lets the twins run until they wait, and merges what they show.
+// observe merges what the twins show.
 func (t *twins) observe() (o outcome) {
-	// A step takes two nanoseconds, so that timers which were set at different
-	// steps never tie, and a resend's back-off of one nanosecond ends within it.
-	t.onEachClock(func(int) {
-		time.Sleep(2 * time.Nanosecond)
-		synctest.Wait()
-	})
-
 	for i, in := range t.instances {
 		hide := func(a, b string) int { return cmp.Compare(t.tokens.Hide(a, i), t.tokens.Hide(b, i)) }
 		if o.views[i], t.waiting[i], o.failure = in.view(hide); o.failure != nil {
@@ -158,12 +177,17 @@ func (t *twins) observe() (o outcome) {
 		}
 		o.shapes[i] = string(o.views[i].appendShape(nil))
 	}
+	if t.alone() {
+		o.views[1], o.shapes[1] = o.views[0], o.shapes[0]
+	}
 	if o.shapes[0] != o.shapes[1] {
 		return o
 	}
 	view := &o.views[0]
 	for i, request := range view.Requests {
-		if request.Commands, o.failure = t.merge(t.waiting[0][i], t.waiting[1][i]); o.failure != nil {
+		if t.alone() {
+			request.Commands = t.hideTokens(request.Commands)
+		} else if request.Commands, o.failure = t.merge(t.waiting[0][i], t.waiting[1][i]); o.failure != nil {
 			return o
 		}
 		request.GuessedTTL = t.waiting[0][i].guessedTTL
@@ -201,7 +225,7 @@ func (t *twins) sortRequests(requests []*Request) {
 	for i := range requests {
 		for j := i; j > 0 && !inOrder(j-1, j); j-- {
 			requests[j-1], requests[j] = requests[j], requests[j-1]
-			for _, waiting := range t.waiting {
+			for _, waiting := range t.waiting[:len(t.instances)] {
 				waiting[j-1], waiting[j] = waiting[j], waiting[j-1]
 			}
 		}

@@ -179,6 +179,25 @@ func paddingFor(value string) string {
 	return ""
 }
 
+// Match is for a process that runs without its twin. It tells whether text is what twins
+// once merged into expected, and learns the real value of a stand-in that is new there.
+func (t *Twins) Match(text, expected string) bool {
+	if expected = t.Restore(expected, 0); text == expected {
+		return true
+	}
+	at := padded.FindStringIndex(expected)
+	if at == nil {
+		return false
+	}
+	value, starts := strings.CutPrefix(text, expected[:at[0]])
+	value, ends := strings.CutSuffix(value, expected[at[1]:])
+	if !starts || !ends || value == "" {
+		return false
+	}
+	t.known = append(t.known, pair{real: [2]string{value, value}, standIn: expected[at[0]:at[1]]})
+	return true
+}
+
 // Restore gives one twin (0 or 1) its real values back in place of stand-ins.
 func (t *Twins) Restore(text string, twin int) string {
 	if !strings.Contains(text, marker) {
