@@ -71,7 +71,7 @@ func (sp *Space) Successors(from *State, visit func(world.Move, *State) error) e
 // settle forgets the processes that have ended or, at the end of a run, looks for a hang.
 func (sp *Space) settle(s *State) error {
 	if !s.Over() {
-		return s.World.Retire()
+		return s.World.Retire((sp.Faults | sp.First).Has(world.Failover) && s.World.Faults < sp.MaxFaults)
 	}
 	releasing := func(k monitor.Worker) bool { return k.Phase == monitor.Releasing }
 	if sp.found&Hang != 0 || s.Broken&deadlock != 0 || !slices.ContainsFunc(s.Monitor.Workers, releasing) {

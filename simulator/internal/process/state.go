@@ -59,6 +59,7 @@ type Runner struct {
 	fixedSleeps map[time.Duration]int // how often each was seen
 	retries     map[string]*Retry
 	pollers     map[string]poller
+	retired     map[future]*State
 	starts      map[Config]*State
 	requests    map[requestKey]*Request
 	familiar    map[habit]int // how often each was seen
@@ -79,7 +80,7 @@ func NewRunner(ctx context.Context, code Code, mode Mode) *Runner {
 // Forget drops every state.
 func (r *Runner) Forget() {
 	r.Close()
-	r.familiar = map[habit]int{}
+	r.familiar, r.retired = map[habit]int{}, map[future]*State{}
 	r.starts, r.requests, r.retries, r.states, r.bubbles = map[Config]*State{}, map[requestKey]*Request{}, map[string]*Retry{}, 0, nil
 }
 

@@ -59,6 +59,19 @@ func (s *State) Mentions() []int {
 	return s.mentions
 }
 
+// CanReach tells whether a process has a message or a reply to come, a channel whose name
+// can be guessed, or a token that others can read. It numbers processes as Mentions does.
+func (s *State) CanReach(process int) bool {
+	names := func(text string) bool { return slices.Contains(token.Makers(text), process) }
+	guessable := func(channel string) bool { return !names(channel) }
+	for _, c := range s.byClient {
+		if c.Process == process && (len(c.Inbox)+len(c.blocked)+len(c.patterns) > 0 || slices.ContainsFunc(c.channels, guessable)) || slices.ContainsFunc(c.Inbox, names) {
+			return true
+		}
+	}
+	return slices.ContainsFunc(s.Keys, func(k Key) bool { return names(k.Name) || slices.Contains(k.Items.Makers(), process) })
+}
+
 // CanExpire tells whether one of some keys has a TTL.
 func (s *State) CanExpire(keys KeySet) bool { return slices.ContainsFunc(s.Keys, keys.expirable) }
 

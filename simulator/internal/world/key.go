@@ -1,39 +1,9 @@
 package world
 
 import (
-	"slices"
-
 	"example.com/locklab/simulator/internal/search"
 	"example.com/locklab/simulator/internal/token"
 )
-
-// Retire forgets the history of each process that will never act again, so that
-// worlds merge which differ only in how it got there.
-func (w *World) Retire() error {
-	for p, h := range w.processes {
-		if !w.isDone(p) {
-			continue
-		}
-		if h.state != nil {
-			if idle, err := w.Runner.Idle(h.state); err != nil {
-				return err
-			} else if idle < w.Process.Horizon() {
-				continue
-			}
-		}
-		w.processes[p] = host{}
-	}
-	return nil
-}
-
-// isDone tells whether a process has no worker, no open connection and nothing in the network.
-func (w *World) isDone(p int) bool {
-	if state := w.processes[p].state; state != nil && (len(state.Requests) > 0 || state.Sessions != 0) {
-		return false
-	}
-	return !slices.ContainsFunc(w.workersOf(p), func(k worker) bool { return k.phase != Gone }) &&
-		!slices.ContainsFunc(w.network, func(k packet) bool { return w.ProcessOf[k.worker] == p })
-}
 
 // Symmetric tells whether the workers could swap names: each has a process of its own.
 func (w *World) Symmetric() bool { return len(w.processes) == len(w.workers) }
