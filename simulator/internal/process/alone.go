@@ -25,14 +25,14 @@ type habit struct {
 func habitOf(from *State, input Input, to *View, slept time.Duration) habit {
 	h := habit{stepKind: kindOf(from, input), slept: slept, inside: to.Callers[0].Inside, returned: to.Callers[0].Returned}
 	for i, request := range to.Requests {
-		h.sends[i%len(h.sends)] = h.sends[i%len(h.sends)]<<20 + request.ID
+		h.sends[i%len(h.sends)] = h.sends[i%len(h.sends)]<<16 + request.ID
 	}
 	return h
 }
 
 // trusts tells whether one copy may try a step.
 func (r *Runner) trusts(from *State, input Input) bool {
-	random := r.SampleRaces || r.Jitter || len(r.Numbers.sites) > 0 || r.needsTwins
+	random := r.SampleRaces || r.Jitter || len(r.Numbers.sites) > 0 || r.needsTwins || r.sawMutex
 	return from != nil && r.states > statesByTwins && !random && r.runsNeeded(&sample{}, from, input) == 1
 }
 
@@ -69,7 +69,7 @@ func (r *Runner) isFamiliar(from *State, input Input, result *outcome) bool {
 	if input.Kind == wake {
 		slept = result.slept[0]
 	}
-	return view.Unsent == nil && r.familiar[habitOf(from, input, view, slept)] >= familiarAfter
+	return view.Unsent == nil && r.habits[habitOf(from, input, view, slept)] >= familiarAfter
 }
 
 func (t *twins) alone() bool { return len(t.instances) == 1 }

@@ -70,10 +70,15 @@ var ErrSpins = fmt.Errorf("the lock spins without end: it went %v without a Redi
 
 const checkEvery = 100 * time.Millisecond
 
-// do runs job in the first bubble. It gives up on a lock that spins or is stuck.
-func (t *twins) do(ctx context.Context, firstCheck time.Duration, job func()) error {
+// begin starts a job in the first bubble.
+func (t *twins) begin(job func()) {
+	t.busy = true
+	t.bubbles[0].jobs <- job
+}
+
+// await waits for that job. It gives up on a lock that spins or is stuck.
+func (t *twins) await(ctx context.Context, firstCheck time.Duration) error {
 	b := t.bubbles[0]
-	b.jobs <- job
 	check := time.NewTimer(firstCheck)
 	defer check.Stop()
 	for seen, stillFor, stuckChecks := int64(-1), time.Duration(0), 0; ; check.Reset(checkEvery) {

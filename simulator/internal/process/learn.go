@@ -85,7 +85,7 @@ func (r *Runner) learn(config *Config, from *State, input Input) (states []*Stat
 	for _, e := range s.endings {
 		state := r.newState(config, from, input, r.intern(e.agreed), e.agreed.signature)
 		r.park(state, e.there)
-		r.familiar[habitOf(from, input, &state.View, slept.longest)]++
+		r.habits[habitOf(from, input, &state.View, slept.longest)]++
 		states = append(states, state)
 	}
 	return states, slept, err
@@ -175,79 +175,4 @@ type requestKey struct {
 
 func (r *Request) key() requestKey {
 	return requestKey{string(r.appendArguments([]byte{byte(r.Caller), byte(r.Server), byte(r.Session), bit(r.Cancellable), bit(r.Pinned)})), r.Source}
-}
-
-// run gives an input to at least so many copies of a process in the state from.
-func (r *Runner) run(config *Config, from *State, input Input, copies int) (t *twins, result *outcome, err error) {
-	if from != nil && len(from.parked) > 0 && len(from.parked[0].instances) >= copies {
-		t, from.parked = from.parked[0], from.parked[1:]
-	} else if t, err = r.retrace(config, from, copies); err != nil {
-		return nil, nil, err
-	}
-	var done outcome
-	if err = r.do(t, func() { done = t.step(from, input) }); err != nil {
-		return nil, nil, err
-	}
-	if done.failure != nil {
-		t.stop()
-	}
-	return t, &done, done.failure
-}
-
-// retrace starts fresh twins and leads them to a state, checking every step.
-func (r *Runner) retrace(config *Config, to *State, copies int) (*twins, error) {
-	var path []*State
-	for s := to; s != nil; s = s.parent {
-		if s.rare {
-			return nil, ErrRare
-		}
-		path = append(path, s)
-	}
-	slices.Reverse(path)
-	for runs := 1; ; runs++ {
-		t := r.startTwins(config, copies)
-		var strayed *State
-		var result *outcome
-		err := r.do(t, func() {
-			for _, s := range path {
-				if result = t.follow(s); result != nil {
-					strayed = s
-					return
-				}
-			}
-		})
-		if err != nil || strayed == nil {
-			return t, err
-		}
-		if t.stop(); t.alone() && result.shapes[0] == string(strayed.appendShape(nil)) {
-			r.needsTwins, copies = true, 2
-			continue
-		}
-		r.noteOutcomes(strayed.parent, strayed.input, true)
-		switch {
-		case result.failure != nil:
-			return nil, result.failure
-		case result.signature != "" && r.Numbers.explain(&strayed.View, &result.views[0]):
-			return nil, ErrNumber
-		case !r.SampleRaces && !r.Jitter:
-			return nil, ErrRace
-		case r.Jitter && runs == runsToRetraceCommon:
-			to.rare = true
-			return nil, ErrRare
-		case runs == runsToRetrace:
-			return nil, unrepeatable(difference(&strayed.View, result))
-		}
-	}
-}
-
-// Confirm runs the history of a state again, often enough to expose a race in it.
-func (r *Runner) Confirm(s *State) error {
-	for ; !r.SampleRaces && !r.Jitter && s.runs < runsToSeeRace; s.runs++ {
-		t, err := r.retrace(s.Config, s, 2)
-		if err != nil {
-			return err
-		}
-		t.stop()
-	}
-	return nil
 }

@@ -54,21 +54,21 @@ func stopAll(all []*twins) {
 	}
 }
 
-// do runs a job in a bubble, and gives the bubble up if it does not answer: Go cannot kill its goroutines.
-func (r *Runner) do(t *twins, job func()) error {
+// await waits for the job of some twins, if they have one. It gives them up if they do not answer: Go cannot kill their goroutines.
+func (r *Runner) await(t *twins) error {
 	firstCheck := checkEvery
 	if r.sawMutex {
 		firstCheck = time.Millisecond
 	}
-	if err := r.ctx.Err(); err != nil {
-		t.stop()
-		return err
+	if t.busy {
+		if t.busy, t.stuck = false, t.await(r.ctx, firstCheck); t.stuck != nil {
+			r.bubbles = slices.DeleteFunc(r.bubbles, func(other *bubble) bool { return other == t.bubbles[0] })
+			r.sawMutex = r.sawMutex || errors.As(t.stuck, new(*MutexError))
+		}
 	}
-	err := t.do(r.ctx, firstCheck, job)
+	err := cmp.Or(t.stuck, r.ctx.Err())
 	if err != nil {
 		t.stop()
-		r.bubbles = slices.DeleteFunc(r.bubbles, func(other *bubble) bool { return other == t.bubbles[0] })
-		r.sawMutex = r.sawMutex || errors.As(err, new(*MutexError))
 	}
 	return err
 }

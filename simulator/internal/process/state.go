@@ -62,7 +62,7 @@ type Runner struct {
 	retired     map[future]*State
 	starts      map[Config]*State
 	requests    map[requestKey]*Request
-	familiar    map[habit]int // how often each was seen
+	habits      map[habit]int // how often each was seen
 	needsTwins  bool          // to find its tokens
 	states      int
 	parked      []*State // in the order in which to evict them
@@ -80,7 +80,7 @@ func NewRunner(ctx context.Context, code Code, mode Mode) *Runner {
 // Forget drops every state.
 func (r *Runner) Forget() {
 	r.Close()
-	r.familiar, r.retired = map[habit]int{}, map[future]*State{}
+	r.habits, r.retired = map[habit]int{}, map[future]*State{}
 	r.starts, r.requests, r.retries, r.states, r.bubbles = map[Config]*State{}, map[requestKey]*Request{}, map[string]*Retry{}, 0, nil
 }
 

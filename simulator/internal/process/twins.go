@@ -25,6 +25,12 @@ type twins struct {
 	clock   atomic.Int32    // the bubble that is running
 	steps   atomic.Int64
 	stopped atomic.Bool
+	busy    bool  // with a job that nobody has awaited
+	stuck   error // why that job never ended
+
+	// On the way to a state, they did something else instead of reaching this one.
+	missed  *State
+	instead *outcome
 
 	code      Code
 	config    Config

@@ -182,20 +182,19 @@ func paddingFor(value string) string {
 // Match is for a process that runs without its twin. It tells whether text is what twins
 // once merged into expected, and learns the real value of a stand-in that is new there.
 func (t *Twins) Match(text, expected string) bool {
-	if expected = t.Restore(expected, 0); text == expected {
+	if text == expected {
 		return true
 	}
-	at := padded.FindStringIndex(expected)
-	if at == nil {
-		return false
+	expected = t.Restore(expected, 0)
+	for at := range each(expected) {
+		before, after := withoutPadding(expected[:at]), expected[at+width:]
+		value, starts := strings.CutPrefix(text, before)
+		if value, ends := strings.CutSuffix(value, after); starts && ends && value != "" {
+			t.known = append(t.known, pair{real: [2]string{value, value}, standIn: expected[len(before) : at+width]})
+			return true
+		}
 	}
-	value, starts := strings.CutPrefix(text, expected[:at[0]])
-	value, ends := strings.CutSuffix(value, expected[at[1]:])
-	if !starts || !ends || value == "" {
-		return false
-	}
-	t.known = append(t.known, pair{real: [2]string{value, value}, standIn: expected[at[0]:at[1]]})
-	return true
+	return text == expected
 }
 
 // Restore gives one twin (0 or 1) its real values back in place of stand-ins.
