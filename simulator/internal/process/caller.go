@@ -21,6 +21,7 @@ func (in *instance) startCallers(code Code, client *redis.Client) {
 	}
 	for n := range in.callers {
 		go func() {
+			growStack(0)
 			in.update(func() { in.lineages[n] = startLineage() })
 			time.Sleep(time.Duration(n)) // so that callers who are here already start in a fixed order
 			for in.life.Err() == nil {

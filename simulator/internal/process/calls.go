@@ -53,6 +53,7 @@ func (in calls) ProcessHook(next redis.ProcessHook) redis.ProcessHook {
 		if cmd.Name() == "hello" { // part of another call
 			return next(ctx, cmd)
 		}
+		growStack(0)
 		c := &call{ctx: ctx, origin: currentOrigin(), cmds: []redis.Cmder{cmd}}
 		if strings.HasPrefix(cmd.Name(), "eval") {
 			c.script = cmd
@@ -168,4 +169,12 @@ func isClosed(ch <-chan struct{}) bool {
 	default:
 		return false
 	}
+}
+
+// growStack makes room for go-redis. A stack is far cheaper to move before it is deep, and only once.
+//
+//go:noinline
+func growStack(at int) byte {
+	var room [8 << 10]byte
+	return room[at]
 }

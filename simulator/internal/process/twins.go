@@ -88,7 +88,11 @@ func (t *twins) onEachClock(f func(clock int)) {
 // can crash when two goroutines of one bubble read overdue timers at once.
 func (t *twins) inTurn(f func(twin int)) {
 	for twin := range t.instances {
-		t.on(twin, func() { f(twin); synctest.Wait() })
+		t.on(twin, func() {
+			if f(twin); !t.alone() {
+				synctest.Wait()
+			}
+		})
 	}
 }
 
