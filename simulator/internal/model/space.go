@@ -35,7 +35,8 @@ type Space struct {
 }
 
 // Successors tries each move that is worth it, and each way in which that can end.
-func (sp *Space) Successors(from *State, visit func(world.Move, *State) error) error {
+func (sp *Space) Successors(from *State, visit func(world.Move, *State) error) (later error) {
+	from.World.Impatient = true
 	if sp.found&deadlock != 0 { // one is enough: a long wait need not be sat out again
 		from.Monitor.DeadlockAfter = 0
 	}
@@ -60,12 +61,14 @@ func (sp *Space) Successors(from *State, visit func(world.Move, *State) error) e
 			}
 			if errors.Is(err, process.ErrRare) {
 				sp.Lost++
+			} else if errors.Is(err, search.ErrLater) {
+				later = err
 			} else if err != nil && (from.World.Symmetric() || !errors.As(err, &sp.Blocked)) {
 				return err
 			}
 		}
 	}
-	return nil
+	return later
 }
 
 // settle forgets the processes that have ended or, at the end of a run, looks for a hang.

@@ -12,6 +12,7 @@ import (
 const (
 	statesByTwins = 1000 // so a short search has twins throughout
 	familiarAfter = 3
+	mostUnderWay  = 32 // so that none waits long for a core, which would look like a lock that spins
 )
 
 // habit is a kind of step, and what came of it.
@@ -34,6 +35,31 @@ func habitOf(from *State, input Input, to *View, slept time.Duration) habit {
 func (r *Runner) trusts(from *State, input Input) bool {
 	random := r.SampleRaces || r.Jitter || len(r.Numbers.sites) > 0 || r.needsTwins || r.sawMutex
 	return from != nil && r.states > statesByTwins && !random && r.runsNeeded(&sample{}, from, input) == 1
+}
+
+// Prepare tells whether Next should be called now. If not, it has set off a lone copy, which can
+// use another core. What it answers depends on the calls so far, and never on how far a copy has come.
+func (r *Runner) Prepare(s *State, input Input) (now bool) {
+	if s.edge(input) != nil || slices.Contains(s.prepared, input) || !r.trusts(s, input) {
+		return true
+	}
+	s.prepared = slices.DeleteFunc(s.prepared, func(other Input) bool { return s.edge(other) != nil })
+	if len(s.parked) > len(s.prepared) {
+		return true
+	}
+	t := r.setOff(s.Config, s, 1)
+	s.prepared = append(s.prepared, input)
+	r.park(s, t)
+	if r.underWay = append(r.underWay, t); len(r.underWay) > mostUnderWay {
+		_ = r.await(r.underWay[0]) // Next gets the error again
+		r.underWay = r.underWay[1:]
+	}
+	return false
+}
+
+// PrepareIdle is Prepare for Idle.
+func (r *Runner) PrepareIdle(s *State) (now bool) {
+	return s.idle > 0 || r.Prepare(s, Input{Kind: wake})
 }
 
 // runAlone adds a run to s if it is a familiar one.

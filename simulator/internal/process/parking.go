@@ -7,7 +7,7 @@ import (
 	"time"
 )
 
-const maxParked = 640
+const maxParked = 1024
 
 func (r *Runner) startTwins(config *Config, copies int) *twins {
 	if len(r.bubbles) == cap(r.bubbles) {
@@ -20,13 +20,15 @@ func (r *Runner) startTwins(config *Config, copies int) *twins {
 
 // park keeps the twins that reached a state, so that its first successor needs
 // one step and not a run from the start.
-func (r *Runner) park(s *State, there []*twins) {
+func (r *Runner) park(s *State, there ...*twins) {
 	room := maxParked
 	if r.SampleRaces || r.sawMutex { // more twins for each state, or a look at every goroutine now and then
 		room = 32
 	}
-	s.parked = there
-	r.parked = append(r.parked, s)
+	if len(s.parked) == 0 {
+		r.parked = append(r.parked, s)
+	}
+	s.parked = append(s.parked, there...)
 	if len(r.parked) < room+room/4 {
 		return
 	}

@@ -26,6 +26,7 @@ type State struct {
 	asleep    bool          // time has passed since parent, with no sign of life
 	sleep     span          // how long idle can be
 	decided   bool          // which of those it is
+	prepared  []Input       // for which a copy was set off
 	rare      bool          // twins could not be led here again
 	parked    []*twins      // twins that are in this state now
 }
@@ -63,6 +64,7 @@ type Runner struct {
 	starts      map[Config]*State
 	requests    map[requestKey]*Request
 	habits      map[habit]int // how often each was seen
+	underWay    []*twins      // the last that Prepare set off
 	needsTwins  bool          // to find its tokens
 	states      int
 	parked      []*State // in the order in which to evict them
@@ -95,10 +97,12 @@ func (r *Runner) Shapes() *token.Shapes { return &r.shapes }
 
 // Bytes estimates the memory of the remembered states and of the running twins.
 func (r *Runner) Bytes() int {
-	const stateBytes, twinsBytes = 750, 160 << 10
+	const stateBytes, copyBytes = 750, 80 << 10
 	bytes := stateBytes * r.states
 	for _, s := range r.parked {
-		bytes += twinsBytes * len(s.parked)
+		for _, t := range s.parked {
+			bytes += copyBytes * len(t.instances)
+		}
 	}
 	return bytes
 }

@@ -36,6 +36,9 @@ type Path[Move any] struct {
 // ErrMemory reports a search that reached its MaxBytes.
 var ErrMemory = errors.New("the search reached its memory limit")
 
+// ErrLater is what Successors returns to be asked again, after other states have had their turn.
+var ErrLater = errors.New("some successors are not ready")
+
 // Search is one walk over a model.
 type Search[State, Move any] struct {
 	Model    Model[State, Move]
@@ -68,16 +71,40 @@ func (s *Search[State, Move]) Run(ctx context.Context, starts ...*State) error {
 			return err
 		}
 	}
-	var at int32
-	visit := func(move Move, next *State) error { return s.visit(link[Move]{at, move}, next) }
-	for from := new(State); int(at) < s.States(); at++ {
-		if at%1024 == 0 {
-			if err := s.checkLimits(ctx); err != nil {
-				return err
-			}
+	room := make([]State, batchSize)
+	for at, levelEnd := 0, 0; at < s.States(); {
+		if at == levelEnd {
+			levelEnd = s.States()
 		}
-		s.Model.Pop(from)
-		if err := s.Model.Successors(from, visit); err != nil {
+		batch := room[:min(batchSize, levelEnd-at)]
+		if err := s.checkLimits(ctx); err != nil {
+			return err
+		}
+		if err := s.expand(at, batch); err != nil {
+			return err
+		}
+		at += len(batch)
+	}
+	return nil
+}
+
+// A batch is of states that are equally far from the start, so their order does not matter.
+const batchSize = 512
+
+// expand visits the successors of the next states in the queue. The first of those has the number first.
+func (s *Search[State, Move]) expand(first int, batch []State) error {
+	open := make([]int, len(batch))
+	for i := range batch {
+		s.Model.Pop(&batch[i])
+		open[i] = i
+	}
+	var from int
+	visit := func(move Move, next *State) error { return s.visit(link[Move]{int32(first + from), move}, next) }
+	for ; len(open) > 0; open = open[1:] {
+		from = open[0]
+		if err := s.Model.Successors(&batch[from], visit); errors.Is(err, ErrLater) {
+			open = append(open, from)
+		} else if err != nil {
 			return err
 		}
 	}

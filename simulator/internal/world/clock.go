@@ -7,6 +7,7 @@ import (
 
 	"example.com/locklab/simulator/internal/observe"
 	"example.com/locklab/simulator/internal/process"
+	"example.com/locklab/simulator/internal/search"
 )
 
 // Deferral puts a step off. Steps take no time, so time passes only while every step is deferred.
@@ -132,6 +133,9 @@ func (w *World) idle(p int) (time.Duration, error) {
 	state := w.processes[p].state
 	if state == nil {
 		return w.Process.Horizon(), nil
+	}
+	if w.Impatient && !w.Runner.PrepareIdle(state) {
+		return 0, search.ErrLater
 	}
 	idle, err := w.Runner.Idle(state)
 	if shortest, longest, undecided := state.Undecided(); undecided {

@@ -7,6 +7,7 @@ import (
 
 	"example.com/locklab/simulator/internal/observe"
 	"example.com/locklab/simulator/internal/process"
+	"example.com/locklab/simulator/internal/search"
 	"example.com/locklab/simulator/internal/store"
 	"example.com/locklab/simulator/internal/token"
 )
@@ -64,12 +65,15 @@ func (e *Engine) pick(outcomes []*process.State) *process.State {
 	return outcomes[digit]
 }
 
-func (e *Engine) next(s *process.State, input process.Input) (*process.State, error) {
-	outcomes, err := e.Runner.Next(s, input)
+func (w *World) next(s *process.State, input process.Input) (*process.State, error) {
+	if w.Impatient && !w.Runner.Prepare(s, input) {
+		return nil, search.ErrLater
+	}
+	outcomes, err := w.Runner.Next(s, input)
 	if err != nil {
 		return nil, err
 	}
-	return e.pick(outcomes), nil
+	return w.pick(outcomes), nil
 }
 
 // question is all that Redis's answer to a request depends on.

@@ -25,6 +25,7 @@ type Config struct {
 	ProcessOf []int // for each worker; the workers of a process are neighbours
 	LockKeys  store.KeySet
 	Lease     time.Duration
+	Impatient bool          // a move fails with search.ErrLater rather than wait for a history to run again
 	Slowest   bool          // random sleeps are long, not short
 	Skew      time.Duration // by how much a clock can be wrong
 
