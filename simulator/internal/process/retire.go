@@ -30,7 +30,7 @@ func (r *Runner) Retire(s *State) (rest *State, silent bool, err error) {
 		return nil, false, err
 	}
 	if r.retired[f] == nil {
-		r.retired[f] = s
+		r.retired[f], s.Retired = s, true
 	}
 	return r.retired[f], true, nil
 }

@@ -11,9 +11,10 @@ import (
 // Wait lead to other states, and run the lock only the first time.
 type State struct {
 	View
-	Config *Config
-	ID     uint32 // unique within its Runner
-	Burst  int    // inputs since time last passed
+	Config  *Config
+	ID      uint32 // unique within its Runner
+	Burst   int    // inputs since time last passed
+	Retired bool   // it stands for others; see Runner.Retire
 
 	signature string
 	parent    *State

@@ -10,7 +10,7 @@ import (
 // worlds merge which differ only in how it got there.
 func (w *World) Retire(mayFailOver bool) error {
 	for p, h := range w.processes {
-		if h.retired || !w.isDone(p) {
+		if h == (host{}) || h.state != nil && h.state.Retired || !w.isDone(p) {
 			continue
 		}
 		// A failover would break its connections, and it might answer that.
@@ -22,7 +22,7 @@ func (w *World) Retire(mayFailOver bool) error {
 			return err
 		}
 		if silent {
-			w.processes[p] = host{state: rest, retired: true}
+			w.processes[p] = host{state: rest}
 		}
 	}
 	return nil

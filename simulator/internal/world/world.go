@@ -66,10 +66,9 @@ const (
 
 // host is a process, and what the world knows of it.
 type host struct {
-	state   *process.State // nil once it has crashed, or ended for good
-	known   string         // the tokens of others that it has seen; see names.go
-	paused  Deferral
-	retired bool // see Retire; cleared when its state changes
+	state  *process.State // nil once it has crashed, or ended for good
+	known  string         // the tokens of others that it has seen; see names.go
+	paused Deferral
 }
 
 // worker is a goroutine that takes the lock, or runs its part of a scenario.
@@ -247,7 +246,7 @@ func (w *World) give(p int, input process.Input) error {
 // become moves a process to its next state.
 func (w *World) become(p int, next *process.State) {
 	before, first := w.processes[p].state, w.firstWorker(p)
-	w.processes[p].state, w.processes[p].retired = next, false
+	w.processes[p].state = next
 	if closed := before.Sessions &^ next.Sessions; closed != 0 {
 		for _, k := range w.network {
 			if w.ProcessOf[k.worker] == p && closed&(1<<k.session) != 0 {
