@@ -1,6 +1,7 @@
 package simulator
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -15,6 +16,7 @@ import (
 	"example.com/locklab/beyond/stage8_queue"
 	"example.com/locklab/internal/testkit/tier"
 	"example.com/locklab/simulator/internal/model"
+	"example.com/locklab/simulator/internal/search"
 	"github.com/redis/go-redis/v9"
 	"github.com/stretchr/testify/require"
 )
@@ -161,6 +163,71 @@ func TestSearchAgreesWithEnumerationOnGeneratedLocks(t *testing.T) {
 				b.MaxFaults++
 			}
 			requireSameAsEnumeration(t, generated.New, b, true)
+		})
+	}
+}
+
+// future has the number of moves to each failure that can follow a state.
+type future map[search.Failures]int
+
+// futureOf remembers each future by the state's key with the workers' names in it.
+func (e *enumeration) futureOf(t *testing.T, s *model.State, known map[string]future, visit func(*model.State, future)) future {
+	key := string(s.AppendKey(nil, false))
+	if known[key] != nil {
+		return known[key]
+	}
+	successors, err := e.appendSuccessors(nil, s)
+	require.NoError(t, err)
+	f := future{}
+	for _, next := range successors {
+		require.NoError(t, next.World.Retire(true))
+		for rest := next.Broken; rest != 0; rest &= rest - 1 {
+			f[rest&-rest] = 1
+		}
+		if !next.Over() {
+			for failure, moves := range e.futureOf(t, next, known, visit) {
+				f[failure] = min(cmp.Or(f[failure], moves+1), moves+1)
+			}
+		}
+	}
+	known[key] = f
+	visit(s, f)
+	return f
+}
+
+// A wrong merge changes a verdict only by bad luck. Here it shows wherever it happens.
+func TestStatesThatMergeHaveTheSameFuture(t *testing.T) {
+	for name, c := range map[string]struct {
+		newLock NewLock
+		Bounds
+	}{
+		"names":              {stages["stage4"], Bounds{Workers: 3, MaxFaults: 2, Faults: []Fault{Crash, Expire}}},
+		"a key left behind":  {pitfalls.CancelledRelease, Bounds{Workers: 2, MaxFaults: 2, Faults: []Fault{Crash, Cancel, Slow}}},
+		"a place left empty": {stage8_queue.New, Bounds{Workers: 2, MaxFaults: 2, Faults: []Fault{Crash, Error}}},
+		"a replica":          {stages["stage3"], Bounds{Workers: 3, MaxFaults: 2, Faults: []Fault{Crash, Failover}}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			e := &enumeration{Bounds: c.Bounds}
+			require.NoError(t, model.Subject{NewLock: c.newLock, TTL: shortTTL}.With(t.Context(), func(m *model.Model) error {
+				start, err := m.Start(model.Setup{Workers: c.Workers}, nil)
+				require.NoError(t, err)
+				named, merged := map[string]future{}, map[string]future{}
+				e.futureOf(t, start, named, func(s *model.State, whole future) {
+					for _, s.Monitor.IgnoreStock = range []bool{true, false} {
+						f, key := maps.Clone(whole), fmt.Sprint(s.Monitor.IgnoreStock)+string(s.AppendKey(nil, true))
+						if s.Monitor.IgnoreStock {
+							delete(f, model.FailureOf(LostUpdate))
+						}
+						if merged[key] != nil {
+							require.Equal(t, merged[key], f)
+						}
+						merged[key] = f
+					}
+				})
+				require.Less(t, len(merged), 2*len(named), "nothing was merged")
+				return nil
+			}))
 		})
 	}
 }

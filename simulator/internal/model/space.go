@@ -40,6 +40,7 @@ func (sp *Space) Successors(from *State, visit func(world.Move, *State) error) (
 	if sp.found&deadlock != 0 { // one is enough: a long wait need not be sat out again
 		from.Monitor.DeadlockAfter = 0
 	}
+	from.Monitor.IgnoreStock = sp.found&lostUpdate != 0
 	sp.moves = sp.Choices(from, sp.moves[:0])
 	for _, choice := range sp.moves {
 		// A scenario's long wait may end in a race, so it is cut short only if it never ends.

@@ -42,8 +42,10 @@ var (
 	PlayOnMove = world.Move{Kind: PlayOn, Worker: observe.Nobody}
 )
 
+var properties = trace.AllProperties()
+
 // FailureOf returns the bit of a property.
-func FailureOf(p trace.Property) search.Failures { return 1 << slices.Index(trace.AllProperties(), p) }
+func FailureOf(p trace.Property) search.Failures { return 1 << slices.Index(properties, p) }
 
 // Properties lists the properties among failures. It is never nil.
 func Properties(failures search.Failures) []trace.Property {
@@ -64,7 +66,7 @@ func UnexcusedProperties(failures search.Failures) []trace.Property {
 	return Properties(failures & Unexcused >> unexcusedShift)
 }
 
-var deadlock = FailureOf(trace.Deadlock)
+var deadlock, lostUpdate = FailureOf(trace.Deadlock), FailureOf(trace.LostUpdate)
 
 // CopyTo makes other the same moment, reusing its memory.
 func (s *State) CopyTo(other *State) *State {
@@ -201,29 +203,4 @@ func (s *State) passTime() world.Move {
 func (s *State) Allows(m world.Move) bool {
 	m.Outcome, m.Milliseconds = 0, 0
 	return !s.Over() && (m.Kind == PlayOn || slices.Contains(s.World.Moves(m.Kind, nil), m))
-}
-
-// AppendKey encodes all that the future of a state depends on. With symmetry, it
-// first sorts the workers, so that their names make no difference.
-func (s *State) AppendKey(b []byte, symmetry bool) []byte {
-	n := len(s.Monitor.Workers)
-	var order, number [WorkerLimit]int
-	for i := range n {
-		order[i] = i
-	}
-	if symmetry && s.World.Symmetric() && !s.model.Scenario {
-		var ranks [WorkerLimit][2]uint64
-		for mention, i := range slices.Backward(s.World.Data(0).Mentions()) {
-			ranks[min(i, WorkerLimit-1)][1] = uint64(mention+1) << 32
-		}
-		for i := range n {
-			ranks[i] = [2]uint64{s.World.Rank(i), ranks[i][1] | s.Monitor.Rank(i)}
-		}
-		slices.SortStableFunc(order[:n], func(i, j int) int { return slices.Compare(ranks[i][:], ranks[j][:]) })
-	}
-	for place, i := range order[:n] {
-		number[i] = place
-	}
-	b = s.World.AppendKey(append(b, byte(s.reorders), byte(s.reorders>>8)), order[:n], number[:n])
-	return s.Monitor.AppendKey(b, order[:n], number[:n])
 }

@@ -27,6 +27,8 @@ type Rules struct {
 	// In a Scenario a worker waits until it returns, and only a deadlock or an invariant counts.
 	Scenario bool
 	Warn     bool // the lock has promised to warn the work; see warning.go
+	// IgnoreStock leaves the stock out of keys, once a search needs no further lost update.
+	IgnoreStock bool
 }
 
 // Monitor is what has to be remembered of a run.

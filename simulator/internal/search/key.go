@@ -5,7 +5,7 @@ import "encoding/binary"
 // Put appends numbers to a state's key, so that no two lists of them give the same bytes.
 func Put(key []byte, values ...uint64) []byte {
 	for _, value := range values {
-		key = binary.AppendUvarint(key, value)
+		key = binary.LittleEndian.AppendUint64(key, value)
 	}
 	return key
 }

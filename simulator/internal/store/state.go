@@ -52,8 +52,9 @@ func (s *State) Mentions() []int {
 		for _, k := range s.Keys {
 			s.mentions = append(s.mentions, token.Makers(append([]string{k.Name}, k.Items.All()...)...)...)
 		}
-		for _, c := range s.Clients() {
-			s.mentions = append(s.mentions, c.Process)
+		for _, client := range s.Clients() {
+			c := s.Session(client)
+			s.mentions = append(append(s.mentions, c.Process), token.Makers(slices.Concat(c.Inbox, c.watched, c.channels, c.patterns, c.blocked)...)...)
 		}
 	}
 	return s.mentions

@@ -11,8 +11,7 @@ import (
 
 // transition is a change of state that needs no command.
 type transition struct {
-	kind byte
-	a, b int
+	kind, a, b int // no padding, which would slow down hashing
 }
 
 // remember applies change to a draft of s, once for each transition.

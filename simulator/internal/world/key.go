@@ -8,20 +8,40 @@ import (
 // Symmetric tells whether the workers could swap names: each has a process of its own.
 func (w *World) Symmetric() bool { return len(w.processes) == len(w.workers) }
 
-// Rank is equal for workers that are in the same situation, whatever they are called.
-func (w *World) Rank(i int) uint64 {
-	h, rank := w.hostOf(i), w.workers[i].deferred.code()
+// Traits is a worker's own part of a key. It names no worker.
+func (w *World) Traits(i int) (history, paused, situation uint64) {
+	h, k := w.hostOf(i), &w.workers[i]
 	if h.state != nil {
-		rank += uint64(h.state.ID) << 32
+		history = uint64(h.state.ID)
 	}
-	return rank + 3*h.paused.code()
+	flags := uint64(k.turns)<<6 | search.Bit(k.failedOver)<<5 | search.Bit(k.blocked)<<4 | search.Bit(k.cancelled)<<3 | uint64(k.phase)
+	return history, h.paused.code(), k.deferred.code()<<10 | flags
+}
+
+// AppendMentions appends the workers of a Symmetric world that the rest of its key speaks of.
+func (w *World) AppendMentions(list []int) []int {
+	for _, s := range w.servers {
+		list = append(list, s.data.Mentions()...)
+	}
+	if w.replica.data != nil {
+		list = append(list, w.replica.data.Mentions()...)
+	}
+	for index := range w.network {
+		list = append(list, w.network[index].worker)
+	}
+	for i := range w.processes {
+		for known, n := w.processes[i].known, 0; n < len(known)/knownSize; n++ {
+			list = append(list, i, knownToken(known, n).Owner-1)
+		}
+	}
+	return list
 }
 
 func (d Deferral) code() uint64 {
 	return uint64(d.Age.Milliseconds())<<4 | uint64(d.Cause)<<1 | search.Bit(d.Overtaken)
 }
 
-// AppendKey encodes all that the future of the world depends on. It lists the workers
+// AppendKey encodes all else that the future of the world depends on. It lists the workers
 // in the given order, and calls worker i number[i]. Only a Symmetric world can be reordered.
 func (w *World) AppendKey(b []byte, order, number []int) []byte {
 	b = search.Put(b, uint64(w.Now.Milliseconds()), uint64(w.Faults), uint64(w.settable)<<1|search.Bit(w.violated), uint64(w.ahead.Milliseconds()))
@@ -32,13 +52,10 @@ func (w *World) AppendKey(b []byte, order, number []int) []byte {
 		b = search.Put(b, uint64(w.Redis.Renumbered(w.replica.data, number).ID))
 	}
 	for _, i := range order {
-		k, h, id := &w.workers[i], w.hostOf(i), uint64(0)
-		if h.state != nil {
-			id = uint64(h.state.ID)
-		}
-		b = search.Put(b, id, h.paused.code(), k.deferred.code()<<4|uint64(k.phase)<<1|search.Bit(k.cancelled), uint64(len(h.known))<<5|uint64(k.turns)<<2|search.Bit(k.failedOver)<<1|search.Bit(k.blocked))
-		for j := range len(h.known) / knownSize {
-			b = appendKnown(b, token.Renumber(number)(knownToken(h.known, j)))
+		known := w.hostOf(i).known
+		b = search.Put(b, uint64(len(known)))
+		for n := range len(known) / knownSize {
+			b = appendKnown(b, token.Renumber(number)(knownToken(known, n)))
 		}
 	}
 	b = search.Put(b, uint64(len(w.network)))

@@ -150,6 +150,9 @@ func (w *World) hasSteps(p int) bool {
 
 // Moves appends the moves of one kind that can be made now.
 func (w *World) Moves(kind Kind, list []Move) []Move {
+	if kind == Linger && w.Work == 0 {
+		return list
+	}
 	if w.canStrikeWorld(kind) {
 		return append(list, Move{Kind: kind, Worker: observe.Nobody})
 	}
@@ -218,7 +221,7 @@ func (w *World) canStrikeWorker(kind Kind, i int) bool {
 		return k.phase == Working
 	case Slow, Linger:
 		working := k.phase == Working || kind == Slow && w.hasWork(i)
-		return working && !k.deferred.On() && !w.hostOf(i).paused.On() && (kind == Slow || w.Work > 0)
+		return working && !k.deferred.On() && !w.hostOf(i).paused.On()
 	case Ahead, Behind:
 		return w.StateOf(i).Config.Skew == 0
 	}

@@ -208,8 +208,8 @@ func (w *World) caller(i int) int { return i - w.firstWorker(w.ProcessOf[i]) }
 
 // Over tells whether nothing is left to happen but timers that nobody waits for.
 func (w *World) Over() bool {
-	for i, k := range w.workers {
-		if w.waits(&k) || k.phase == Working || k.phase == Absent || w.hostOf(i).paused.On() {
+	for i := range w.workers {
+		if k := &w.workers[i]; w.waits(k) || k.phase == Working || k.phase == Absent || w.hostOf(i).paused.On() {
 			return false
 		}
 	}
