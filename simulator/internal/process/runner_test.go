@@ -143,3 +143,52 @@ func TestARandomTTLIsFoundEvenIfTwinsAlwaysDrawTheSame(t *testing.T) {
 	_, err := r.Next(s, Input{Kind: Break})
 	require.ErrorIs(t, err, ErrNumber)
 }
+
+// echoes starts a lock that gets a number, and hands it to then. The Runner has seen enough of it to trust one copy.
+func echoes(t *testing.T, then func(ctx context.Context, rdb redis.UniversalClient, n int)) (*Runner, *State) {
+	r, s := run(t, Config{}, func(ctx context.Context, rdb redis.UniversalClient) error {
+		mine := rand.Text()
+		n, _ := rdb.Do(ctx, "ECHO", "lock:"+mine).Int()
+		then(ctx, rdb, n)
+		return rdb.Echo(ctx, mine).Err()
+	})
+	for n := range statesByTwins {
+		next(t, r, s, Input{Kind: Reply, Data: resp.Int(n)})
+	}
+	return r, s
+}
+
+func TestOneCopyRunsAFamiliarStep(t *testing.T) {
+	var runs atomic.Int64
+	r, s := echoes(t, func(context.Context, redis.UniversalClient, int) { runs.Add(1) })
+	runs.Store(0)
+	input := Input{Kind: Reply, Data: resp.Int(-1)}
+	require.False(t, r.Prepare(s, input), "it needs a run from the start")
+	require.True(t, r.Prepare(s, input), "it is put off only once")
+	assert.Same(t, next(t, r, s, Input{Kind: Reply, Data: resp.Int(0)}).Requests[0], next(t, r, s, input).Requests[0])
+	assert.EqualValues(t, 1, runs.Load())
+}
+
+func TestTwinsRunWhatIsNewHoweverLateItComes(t *testing.T) {
+	var flip atomic.Int64
+	r, s := echoes(t, func(ctx context.Context, rdb redis.UniversalClient, n int) {
+		switch {
+		case n == -1:
+			rdb.Echo(ctx, rand.Text())
+		case n == -2:
+			rdb.Echo(ctx, rand.Text()+" "+rand.Text())
+		case n == -3 && flip.Add(1) == 1: // as a select might, once
+			rdb.Ping(ctx)
+		}
+	})
+	for n, tokens := range map[int]int{-1: 1, -2: 2} {
+		sent := next(t, r, s, Input{Kind: Reply, Data: resp.Int(n)})
+		assert.Len(t, token.In(sent.Requests[0].Commands[0]...), tokens)
+	}
+	_, err := r.Next(s, Input{Kind: Reply, Data: resp.Int(-3)})
+	require.ErrorIs(t, err, ErrRace)
+
+	twoTokens := next(t, r, s, Input{Kind: Reply, Data: resp.Int(-2)})
+	assert.Same(t, next(t, r, twoTokens, Input{Kind: Reply, Data: resp.OK}).Requests[0], next(t, r, twoTokens, Input{Kind: Fail}).Requests[0],
+		"one copy cannot find two new tokens in one argument, so twins go on")
+}
