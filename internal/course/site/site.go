@@ -14,12 +14,13 @@ import (
 	"fmt"
 	"html/template"
 	"io/fs"
+	"runtime"
 	"slices"
-	"sync"
 
 	"example.com/locklab"
 	"example.com/locklab/internal/course"
 	"example.com/locklab/simulator"
+	"golang.org/x/sync/errgroup"
 )
 
 //go:embed web
@@ -81,16 +82,20 @@ func assemble(ctx context.Context, files fs.FS, locks []course.Lock, unfit error
 	}
 
 	results := make([]result, len(locks))
-	var searches sync.WaitGroup
-	for i, lock := range locks {
+	var searches errgroup.Group
+	searches.SetLimit(runtime.GOMAXPROCS(0))      // more at once would only take more memory
+	for i, lock := range slices.Backward(locks) { // the later ones take longest
 		if lock.Group == course.Own && unfit != nil {
 			results[i].err = unfit
 		} else {
-			searches.Go(func() { results[i] = search(ctx, lock) })
+			searches.Go(func() error {
+				results[i] = search(ctx, lock)
+				return ctx.Err()
+			})
 		}
 	}
-	if searches.Wait(); ctx.Err() != nil {
-		return nil, ctx.Err()
+	if err := searches.Wait(); err != nil {
+		return nil, err
 	}
 	// In order, so that the same source gives the same bytes.
 	for i, lock := range locks {

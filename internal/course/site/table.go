@@ -1,9 +1,6 @@
 package site
 
-import (
-	"encoding/json"
-	"fmt"
-)
+import "encoding/json"
 
 // table is a list that holds equal values once. It reads as a JSON array.
 type table[T any] struct {
@@ -11,16 +8,16 @@ type table[T any] struct {
 	indexes map[string]int
 }
 
-// add returns the index of value, which must hold no pointers.
+// add returns the index of value. Values are equal if the script cannot tell them apart.
 func (t *table[T]) add(value T) int {
-	id := fmt.Sprintf("%#v", value)
-	index, known := t.indexes[id]
+	id, _ := json.Marshal(value) // MarshalJSON reports the same error
+	index, known := t.indexes[string(id)]
 	if !known {
 		if t.indexes == nil {
 			t.indexes = map[string]int{}
 		}
 		index = len(t.rows)
-		t.indexes[id], t.rows = index, append(t.rows, value)
+		t.indexes[string(id)], t.rows = index, append(t.rows, value)
 	}
 	return index
 }
