@@ -35,6 +35,7 @@ func TestEverySolutionPasses(t *testing.T) {
 	require.Len(t, folders, len(exercises))
 	for _, name := range folders {
 		t.Run(name, func(t *testing.T) {
+			tier.Slow.Except(t, "ex1_atomic", "ex3_schedule")
 			t.Parallel()
 			assert.FileExists(t, filepath.Join(name, "HINT.md"))
 			exercises[name].judgeSolution(t)

@@ -105,7 +105,7 @@ const shortTTL = 200 * time.Millisecond
 func TestSearchAgreesWithEnumerationOnTheStages(t *testing.T) {
 	for name, newLock := range stages {
 		t.Run(name, func(t *testing.T) {
-			tier.Slow.Except(t, "stage4")
+			tier.Slow.Except(t, "stage3")
 			t.Parallel()
 			b := Bounds{Workers: 2, MaxFaults: 1, Faults: FaultsFor(1), TTL: shortTTL, Layout: Apart}
 			requireSameAsEnumeration(t, newLock, b, false)

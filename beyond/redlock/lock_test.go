@@ -7,6 +7,7 @@ import (
 
 	"example.com/locklab/internal/testkit/lessontest"
 	"example.com/locklab/internal/testkit/redistest"
+	"example.com/locklab/internal/testkit/tier"
 	"example.com/locklab/lock"
 	"example.com/locklab/simulator"
 	"example.com/locklab/simulator/live/redisserver"
@@ -23,6 +24,7 @@ func TestOneServerCanBreakIt(t *testing.T) {
 }
 
 func TestRowOfTheMatrix(t *testing.T) {
+	tier.Slow.Require(t)
 	twoHolders := []simulator.Property{simulator.Overlap, simulator.LostUpdate}
 	lessontest.HasRow(t, onThree, lessontest.Row{
 		simulator.None:     {},

@@ -3,6 +3,7 @@ package stock
 import (
 	"testing"
 
+	"example.com/locklab/internal/testkit/tier"
 	"example.com/locklab/simulator"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -27,6 +28,7 @@ func TestWhatEachWayFixes(t *testing.T) {
 		{"idempotent", Idempotent, simulator.Failover, true, false},
 	} {
 		t.Run(c.name+" under "+string(c.fault), func(t *testing.T) {
+			tier.Slow.Except(t, "no lock under none", "script under lost-reply", "idempotent under lost-reply")
 			breaks := func(rule Rule) bool {
 				bounds := simulator.Bounds{MaxFaults: 1, Faults: []simulator.Fault{c.fault}}
 				report, err := simulator.ExploreScenario(t.Context(), Shop(c.sell, rule)(2, simulator.DefaultTTL), bounds)

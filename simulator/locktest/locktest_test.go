@@ -80,7 +80,7 @@ func TestOptionsMoveTheLine(t *testing.T) {
 		"unknown excuse":   {stage5_lua.New, []locktest.Option{locktest.Forbid("stall", "flood")}, true, `unknown fault "flood"`},
 		"unknown property": {stage5_lua.New, []locktest.Option{locktest.Forbid("livelock")}, true, `unknown property "livelock": choose from`},
 		"one worker":       {stage5_lua.New, []locktest.Option{locktest.Workers(1)}, true, "at least 2 workers"},
-		"absurd bounds":    {stage5_lua.New, []locktest.Option{locktest.MaxFaults(99)}, true, "got 99"},
+		"absurd bounds":    {stage5_lua.New, []locktest.Option{slow, locktest.MaxFaults(99)}, true, "got 99"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			result := check(t, c.newLock, c.options...)

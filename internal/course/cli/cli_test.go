@@ -188,8 +188,8 @@ func TestExploredSchedulesReplay(t *testing.T) {
 }
 
 func TestDefaultFaultsDependOnTheLock(t *testing.T) {
-	assert.Len(t, decode[exploreJSON](t, output(t, "explore stage5 --json")).Bounds.Faults, 4)
-	assert.Len(t, decode[exploreJSON](t, output(t, "explore no-defer --json")).Bounds.Faults, 11)
+	assert.Len(t, decode[exploreJSON](t, output(t, "explore stage5 --workers 1 --json")).Bounds.Faults, 4)
+	assert.Len(t, decode[exploreJSON](t, output(t, "explore no-defer --workers 1 --json")).Bounds.Faults, 11)
 }
 
 func TestALongScheduleIsContinuedAndStillReplays(t *testing.T) {
@@ -231,6 +231,7 @@ func TestListNamesEveryLock(t *testing.T) {
 }
 
 func TestUntidyInputGivesTheSameResult(t *testing.T) {
+	tier.Slow.Require(t)
 	for clean, untidy := range map[string][][]string{
 		"explore stage4 --faults crash,slow --max-faults 1": {
 			{"EXPLORE", " ./Stage4_UUID/ ", "--Faults", " Crash , SLOW,", "--max_faults", " 1 "},

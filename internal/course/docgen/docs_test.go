@@ -39,10 +39,8 @@ func eachPage(t *testing.T, check func(t *testing.T, file, page string)) {
 }
 
 func TestBlocksAreFresh(t *testing.T) {
-	eachPage(t, func(t *testing.T, file, page string) {
-		if filepath.Base(filepath.Dir(file)) == "2-beyond" { // its tables take many searches
-			tier.Slow.Require(t)
-		}
+	eachPage(t, func(t *testing.T, _, page string) {
+		tier.Slow.Except(t, "README.md", "1-lessons/stage4.md")
 		t.Chdir(t.TempDir())
 		fresh, err := repository.fill(t.Context(), page)
 		require.NoError(t, err)

@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"example.com/locklab/internal/course"
+	"example.com/locklab/internal/testkit/tier"
 	"example.com/locklab/simulator"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -27,6 +28,7 @@ func eachStage(t *testing.T, check func(t *testing.T, d *data, s stage, newLock 
 
 // Redlock is charted without its random sleeps, and replayed with them.
 func TestRandomWalksReplayTheSame(t *testing.T) {
+	tier.Slow.Require(t)
 	eachStage(t, func(t *testing.T, d *data, s stage, newLock simulator.NewLock) {
 		random := rand.New(rand.NewPCG(1, uint64(s.Number)))
 		for range 15 {

@@ -25,12 +25,12 @@ import (
 var assembled = sync.OnceValues(func() (*page, error) {
 	locks := withRedlock(course.In(course.Basic, course.Beyond))
 	if !tier.Slow.On() {
-		locks = locks[:2]
+		locks = locks[:1]
 	}
 	return assemble(context.Background(), locklab.Files, locks, nil)
 })
 
-// wholePage has every lesson. In a quick run it has only the first levels.
+// wholePage has every lesson. In a quick run it has only the first level.
 func wholePage(t *testing.T) *page {
 	t.Helper()
 	p, err := assembled()
@@ -81,11 +81,11 @@ func TestEveryStageHasItsLessonAndAChallenge(t *testing.T) {
 	}
 }
 
-// smallPage has the hostile lock as its one stage, and the given docs.
-func smallPage(t *testing.T, docs map[string]string) (*page, error) {
+// smallPage has only the given docs and stages.
+func smallPage(t *testing.T, docs map[string]string, stages ...course.Lock) (*page, error) {
 	t.Helper()
-	l, files := hostileLock(), fstest.MapFS{}
-	for _, name := range []string{l.File, "stage1_setnx/lock.go"} {
+	files := fstest.MapFS{}
+	for _, name := range []string{hostileLock().File, "stage1_setnx/lock.go"} {
 		text, err := fs.ReadFile(os.DirFS("../../.."), name)
 		require.NoError(t, err)
 		files[name] = &fstest.MapFile{Data: text}
@@ -93,7 +93,7 @@ func smallPage(t *testing.T, docs map[string]string) (*page, error) {
 	for name, text := range docs {
 		files["docs/1-lessons/"+name] = &fstest.MapFile{Data: []byte(text)}
 	}
-	return assemble(t.Context(), files, []course.Lock{l}, nil)
+	return assemble(t.Context(), files, stages, nil)
 }
 
 const hostile = `</script></template><img src=x onerror=alert(1)><!--`
@@ -120,7 +120,7 @@ func TestKeysValuesAndSourceStayText(t *testing.T) {
 	for _, language := range []string{"go", "diff", "sh", ""} {
 		lesson += "```" + language + "\n+" + hostile + "\n```\n"
 	}
-	p, err := smallPage(t, map[string]string{"stage6.md": lesson})
+	p, err := smallPage(t, map[string]string{"stage6.md": lesson}, hostileLock())
 	require.NoError(t, err)
 	require.True(t, slices.ContainsFunc(p.Data.Keys.rows, func(keys []key) bool { return len(keys) == 1 && keys[0].Value == hostile }))
 
@@ -134,7 +134,7 @@ func TestTheSameSourceGivesTheSamePage(t *testing.T) {
 	tier.Slow.Require(t)
 	var texts [2]string
 	for i := range texts {
-		p, err := smallPage(t, nil)
+		p, err := smallPage(t, nil, hostileLock())
 		require.NoError(t, err)
 		texts[i] = rendered(t, p)
 	}

@@ -27,6 +27,7 @@ func stageOf(t *testing.T, l course.Lock) (stage, error) {
 }
 
 func TestAStageWithNoLevelOrLessonCanBePlayed(t *testing.T) {
+	tier.Slow.Require(t)
 	s, err := stageOf(t, course.Lock{Name: "new", Group: course.Beyond, File: "stage1_setnx/lock.go", New: stage1_setnx.New})
 	require.NoError(t, err)
 	var winnable []simulator.Property
