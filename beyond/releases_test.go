@@ -7,6 +7,7 @@ import (
 	"example.com/locklab/beyond/delifeq"
 	"example.com/locklab/beyond/watchrelease"
 	"example.com/locklab/internal/testkit/lessontest"
+	"example.com/locklab/internal/testkit/tier"
 	"example.com/locklab/simulator"
 	"example.com/locklab/stage5_lua"
 	"github.com/stretchr/testify/assert"
@@ -26,6 +27,7 @@ func TestReleasesWithoutLuaHaveTheVerdictsOfStage5(t *testing.T) {
 		"watch-release": {watchrelease.New, []string{acquire, "WATCH lock", "GET lock", "MULTI; DEL lock; EXEC"}},
 	} {
 		t.Run(name, func(t *testing.T) {
+			tier.Slow.Except(t, "delex")
 			assert.Equal(t, want, lessontest.Verdicts(t, c.newLock, faults...))
 			lessontest.Sends(t, c.newLock, c.sends...)
 		})

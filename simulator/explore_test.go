@@ -36,6 +36,7 @@ func TestBadBoundsAreRefused(t *testing.T) {
 }
 
 func TestASearchCutShortSaysSo(t *testing.T) {
+	tier.Slow.Require(t)
 	huge := Bounds{Workers: WorkerLimit, MaxFaults: FaultLimit, Faults: BasicFaults(), MemoryMB: 16}
 	report, err := Explore(t.Context(), stages["stage3"], huge)
 	require.NoError(t, err)

@@ -129,7 +129,7 @@ func TestSearchAgreesWithEnumerationBeyondThem(t *testing.T) {
 		"cancelled-release": pitfalls.CancelledRelease, "orphan-watchdog": pitfalls.OrphanWatchdog,
 	} {
 		t.Run(name, func(t *testing.T) {
-			tier.Slow.Except(t, "stage6", "node-token")
+			tier.Slow.Except(t, "stage6")
 			t.Parallel()
 			b := Bounds{Workers: 2, MaxFaults: 1, Faults: FaultsFor(1), TTL: shortTTL, Layout: Apart}
 			if !thorough() {

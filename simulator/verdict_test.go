@@ -67,6 +67,7 @@ func TestTheFiveStages(t *testing.T) {
 		"stage1": "| |D | | |", "stage2": "| |D |FOL |FOL |FOL", "stage3": likeStage3, "stage4": likeStage4, "stage5": likeStage5,
 	} {
 		t.Run(name, func(t *testing.T) {
+			tier.Slow.Except(t, "stage4")
 			t.Parallel()
 			assert.Equal(t, want, row(t, stages[name], BothLayouts))
 		})
@@ -125,7 +126,7 @@ var zoo = map[string]struct {
 func TestLocksThatPeopleWrite(t *testing.T) {
 	for name, animal := range zoo {
 		t.Run(name, func(t *testing.T) {
-			tier.Slow.Except(t, "hash", "WATCH to release", "BLPOP", "pub/sub", "sorted set")
+			tier.Slow.Except(t, "hash", "WATCH to release", "pub/sub")
 			t.Parallel()
 			assert.Equal(t, animal.want, row(t, animal.New, Apart))
 		})
@@ -139,7 +140,7 @@ func TestAnyKindOfToken(t *testing.T) {
 	}
 	for name, token := range makers {
 		t.Run(name, func(t *testing.T) {
-			tier.Slow.Except(t, "pid", "counter")
+			tier.Slow.Except(t, "counter")
 			t.Parallel()
 			want := likeStage4
 			if name == "clock" || name == "counter" { // two processes can make the same
@@ -171,6 +172,7 @@ func TestACancelCanFallInsideAScriptsFirstRun(t *testing.T) {
 }
 
 func TestTheOtherFaults(t *testing.T) {
+	tier.Slow.Require(t)
 	reports, err := Matrix(t.Context(), stage5_lua.New, oneFault(Panic, Cancel, LostReply, Failover, Error, Delay, Skew))
 	require.NoError(t, err)
 	for i, want := range [][]Property{{}, {}, {Stall}, {Overlap, LostUpdate, Stall}, {Stall}, {Overlap, LostUpdate, Stall}, {}} {
@@ -189,6 +191,7 @@ func TestTheOtherFaults(t *testing.T) {
 }
 
 func TestAFailoverLosesAnyTail(t *testing.T) {
+	tier.Slow.Require(t)
 	for name, lost := range map[string]string{"stage1": "DEL", "stage2": "PEXPIRE"} {
 		report, err := Explore(t.Context(), stages[name], oneFault(Failover))
 		require.NoError(t, err)

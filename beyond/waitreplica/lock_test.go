@@ -23,6 +23,7 @@ func TestWaitsAfterItsWrite(t *testing.T) {
 
 // The stall stays, because the replica can miss the release.
 func TestDiffersFromStage5OnlyUnderFailover(t *testing.T) {
+	tier.Slow.Require(t)
 	faults := append(simulator.FaultsFor(1), simulator.None)
 	want := lessontest.Verdicts(t, stage5_lua.New, faults...)
 	require.Contains(t, want[simulator.Failover], simulator.Overlap)

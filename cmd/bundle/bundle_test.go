@@ -10,7 +10,7 @@ import (
 	"runtime/debug"
 	"testing"
 
-	"example.com/locklab/internal/testkit/redistest"
+	"example.com/locklab/internal/testkit/tier"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 )
@@ -35,7 +35,7 @@ func TestFailureLeavesNothing(t *testing.T) {
 }
 
 func TestCopiesOnlyTrackedFiles(t *testing.T) {
-	redistest.RequireIntegration(t) // for Git
+	tier.Full.Require(t) // for Git
 	t.Chdir(t.TempDir())
 	require.NoError(t, os.Mkdir("lock", 0o755))
 	files := map[string]string{"go.mod": "module example.com/locklab", "lock/lock.go": "package lock", "gone": "", "secret": ""}
@@ -54,7 +54,7 @@ func TestCopiesOnlyTrackedFiles(t *testing.T) {
 }
 
 func TestWorksWithNoNetwork(t *testing.T) {
-	redistest.RequireIntegration(t) // for Git, and minutes of cross-building
+	tier.Full.Require(t) // for Git, and minutes of cross-building
 	out := filepath.Join(t.TempDir(), "a bundle")
 	require.NoError(t, bundle(t.Context(), out, t.Output()))
 

@@ -9,14 +9,14 @@ import (
 	"testing"
 	"time"
 
-	"example.com/locklab/internal/testkit/redistest"
+	"example.com/locklab/internal/testkit/tier"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 )
 
 // Building without paths compiles every dependency again, so this is an integration test.
 func TestTheBinary(t *testing.T) {
-	redistest.RequireIntegration(t)
+	tier.Full.Require(t)
 	binary := filepath.Join(t.TempDir(), "locklab.exe")
 	built, err := exec.CommandContext(t.Context(), "go", "build", "-trimpath", "-o", binary, ".").CombinedOutput()
 	require.NoError(t, err, string(built))

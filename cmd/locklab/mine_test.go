@@ -8,14 +8,14 @@ import (
 	"strings"
 	"testing"
 
-	"example.com/locklab/internal/testkit/redistest"
+	"example.com/locklab/internal/testkit/tier"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 )
 
 // It builds a copy of the module, so this is an integration test.
 func TestALearnersFolder(t *testing.T) {
-	redistest.RequireIntegration(t)
+	tier.Full.Require(t)
 	clone := t.TempDir()
 	mine, binary := filepath.Join(clone, "stage9_mine"), filepath.Join(clone, "locklab.exe")
 	require.NoError(t, os.CopyFS(clone, os.DirFS("../..")))

@@ -215,7 +215,7 @@ func TestHabits(t *testing.T) {
 		"warns when its key is gone": {renewing(aThird, renewUnlessGone), options{warns, locktest.Faults(simulator.Slow, simulator.Expire, simulator.Pause)}, "", ""},
 	} {
 		t.Run(name, func(t *testing.T) {
-			tier.Slow.Except(t, "plain", "jitter, plain DEL", "jitter in the TTL", "30 s, plain DEL", "a package-level token", "stage 5 cannot warn", "recreates its key")
+			tier.Slow.Except(t, "jitter, plain DEL", "jitter in the TTL", "a package-level token", "stage 5 cannot warn")
 			t.Parallel()
 			verdict, err := locktest.Judge(t.Context(), c.newLock, append(under(simulator.Slow), c.options...)...)
 			require.NoError(t, err)
@@ -237,6 +237,7 @@ func TestHabits(t *testing.T) {
 }
 
 func TestAnErrorNamesTheRealCause(t *testing.T) {
+	tier.Slow.Require(t)
 	sells := func(soldOut error) simulator.NewLock {
 		return func(rdb redis.UniversalClient, ttl time.Duration) lock.Func {
 			return func(ctx context.Context, key string, work func(context.Context) error) error {

@@ -33,6 +33,7 @@ func check(t *testing.T, newLock simulator.NewLock, options ...locktest.Option) 
 }
 
 func TestStage5PassesAndHearsWhatWasTolerated(t *testing.T) {
+	tier.Slow.Require(t)
 	t.Parallel()
 	result := check(t, stage5_lua.New)
 	assert.False(t, result.Failed)
@@ -43,6 +44,7 @@ func TestStage5PassesAndHearsWhatWasTolerated(t *testing.T) {
 }
 
 func TestStages1To4Fail(t *testing.T) {
+	tier.Slow.Require(t)
 	t.Parallel()
 	for _, c := range []struct {
 		newLock     simulator.NewLock

@@ -222,7 +222,7 @@ func TestVerdictsOfLocksThatPeopleWrite(t *testing.T) {
 		"keeps its token behind a mutex": {tokenBehindAMutex, only(simulator.Slow), simulator.ForeignUnlock, "Sampled: the orders in which one caller waits"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			tier.Slow.Except(t, "enters after an error", "has a TTL of its own", "judges a deadline by its own clock", "counts its tokens", "may skip its release in a select")
+			tier.Slow.Except(t, "enters after an error", "has a TTL of its own", "judges a deadline by its own clock")
 			verdict, err := locktest.Judge(t.Context(), c.newLock, c.options...)
 			require.NoError(t, err)
 			told := fmt.Sprint(verdict, verdict.Failures)

@@ -73,6 +73,7 @@ func TestARaceWithAWrongAnswerHasNoOutcome(t *testing.T) {
 }
 
 func TestBlindWaitersAnswerLateOrNever(t *testing.T) {
+	tier.Slow.Require(t)
 	rows := runOnVirtualClock(t, Config{Servers: 1, Requests: 300, Scenarios: []string{Breakdown}}).Rows
 	require.Equal(t, "blind-wait", rows[3].Strategy)
 	assert.Positive(t, rows[3].GaveUp)

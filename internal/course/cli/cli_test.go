@@ -110,6 +110,7 @@ func TestFrontDoorAgreesWithTheIndependentModel(t *testing.T) {
 }
 
 func TestFrontDoorIsOneScreenWithBothHalvesOfTheMoral(t *testing.T) {
+	tier.Slow.Require(t)
 	text := output(t, "")
 	requireFits(t, text)
 	assert.LessOrEqual(t, strings.Count(text, "\n"), 24)
@@ -120,7 +121,6 @@ func TestFrontDoorIsOneScreenWithBothHalvesOfTheMoral(t *testing.T) {
 	assert.Contains(t, text, "\nA dot: nothing broke with 2 workers, at most 1 fault and a TTL of 300ms.\n")
 	assert.NotContains(t, text, "one process")
 
-	tier.Slow.Require(t)
 	fullBounds := suggestions(text)[0]
 	assert.Equal(t, output(t, "--json"), output(t, fullBounds, "--json"), "it is the same search")
 	assert.Contains(t, squeeze(output(t, fullBounds)), squeeze("for two in one process, only some orders were tried"))
@@ -142,7 +142,7 @@ func TestMatrixCoversEveryStageAndEveryFault(t *testing.T) {
 func TestEveryLockIsToldAndEverySuggestionRuns(t *testing.T) {
 	for _, l := range course.All() {
 		t.Run(l.Name, func(t *testing.T) {
-			tier.Slow.Except(t, "stage4", "stage7", "node-token", "stock-script")
+			tier.Slow.Except(t, "stage4", "node-token", "stock-script")
 			t.Parallel()
 			text := output(t, "explore --ascii --faults", string(l.Fault), l.Name)
 			assert.Regexp(t, `Failure 1 of \d, `+string(l.Property), text)
@@ -161,7 +161,7 @@ func TestEveryLockIsToldAndEverySuggestionRuns(t *testing.T) {
 func TestHelpExamplesRun(t *testing.T) {
 	for _, command := range []string{"", "explore", "replay", "diff", "matrix", "stress", "list"} {
 		t.Run(command, func(t *testing.T) {
-			tier.Slow.Except(t, "explore", "replay", "diff", "list")
+			tier.Slow.Except(t, "replay", "diff", "list")
 			t.Parallel()
 			text := output(t, command, "--help")
 			_, examples, _ := strings.Cut(text, "Examples:")

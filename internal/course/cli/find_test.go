@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"example.com/locklab"
+	"example.com/locklab/internal/testkit/tier"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 )
@@ -55,6 +56,7 @@ func TestAPathToEditedCodeIsRefused(t *testing.T) {
 }
 
 func TestANameOfEditedCodeGetsAWarning(t *testing.T) {
+	tier.Slow.Require(t)
 	enterCheckout(t, map[string]string{"stage3_atomic/lock.go": "package edited"})
 	t.Chdir("docs")
 	for _, line := range []string{"explore stage3", "diff 3 3", "matrix --faults none"} {

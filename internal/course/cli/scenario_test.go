@@ -10,6 +10,7 @@ import (
 )
 
 func TestAScenarioFollowsWorkersAndTTLIntoItsReplay(t *testing.T) {
+	tier.Slow.Require(t)
 	found := decode[exploreJSON](t, output(t, "explore stock-stage5 --faults slow --workers 3 --ttl 200ms --json"))
 	require.Len(t, found.Violations, 1)
 	text := output(t, "replay stock-stage5", found.Violations[0].Schedule)
@@ -30,6 +31,7 @@ func TestAScenarioClaimsOnlyWhatWasChecked(t *testing.T) {
 }
 
 func TestAScenarioBringsItsNumberOfWorkers(t *testing.T) {
+	tier.Slow.Require(t)
 	assert.Contains(t, output(t, "matrix read-write-del --faults none"), "explore read-write-del --faults none --workers 3")
 	assert.Contains(t, output(t, "matrix read-write-del --faults none --workers 2"), "2 workers")
 }

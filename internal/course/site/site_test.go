@@ -25,12 +25,12 @@ import (
 var assembled = sync.OnceValues(func() (*page, error) {
 	locks := withRedlock(course.In(course.Basic, course.Beyond))
 	if !tier.Slow.On() {
-		locks = locks[:1]
+		locks = course.In(course.Beyond)[:1]
 	}
 	return assemble(context.Background(), locklab.Files, locks, nil)
 })
 
-// wholePage has every lesson. In a quick run it has only the first level.
+// wholePage has every lesson. In a quick run it has one small level.
 func wholePage(t *testing.T) *page {
 	t.Helper()
 	p, err := assembled()

@@ -42,6 +42,7 @@ func TestAStageWithNoLevelOrLessonCanBePlayed(t *testing.T) {
 }
 
 func TestCodeThatThePageLacksIsPlayedUnlisted(t *testing.T) {
+	tier.Slow.Require(t)
 	s, err := stageOf(t, course.Mine(hostileLock().New))
 	require.NoError(t, err)
 	assert.NotEmpty(t, s.Game.Nodes)

@@ -8,6 +8,7 @@ import (
 
 	"example.com/locklab/internal/testkit/faketest"
 	"example.com/locklab/internal/testkit/lessontest"
+	"example.com/locklab/internal/testkit/tier"
 	"example.com/locklab/lock"
 	"example.com/locklab/simulator"
 	"example.com/locklab/simulator/render/screen"
@@ -18,6 +19,7 @@ import (
 )
 
 func TestEveryCheckCanFail(t *testing.T) {
+	tier.Slow.Require(t)
 	const timeline = "SETNX lock 111"
 	broken, fixed := stage1_setnx.New, stage3_atomic.New
 	shut := func(redis.UniversalClient, time.Duration) lock.Func {
