@@ -8,7 +8,7 @@ import "slices"
 func (r *Runner) run(config *Config, from *State, input Input, copies int) (t *twins, result *outcome, err error) {
 	if from != nil {
 		if len(from.parked) > 0 && len(from.parked[0].instances) >= copies {
-			t, from.parked = from.parked[0], from.parked[1:]
+			t, from.parked = from.parked[0], slices.Clone(from.parked[1:]) // the old array would keep them in memory
 		}
 	}
 	if t == nil {
