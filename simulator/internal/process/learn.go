@@ -84,7 +84,11 @@ func (r *Runner) learn(config *Config, from *State, input Input) (states []*Stat
 	})
 	for _, e := range s.endings {
 		state := r.newState(config, from, input, r.intern(e.agreed), e.agreed.signature)
-		r.park(state, e.there...)
+		if state.finished() && slept.longest >= config.Horizon() { // nothing will wake it
+			stopAll(e.there)
+		} else {
+			r.park(state, e.there...)
+		}
 		r.habits[habitOf(from, input, &state.View, slept.longest)]++
 		states = append(states, state)
 	}
