@@ -36,13 +36,13 @@ type Space struct {
 
 // Successors tries each move that is worth it, and each way in which that can end.
 func (sp *Space) Successors(from *State, visit func(world.Move, *State) error) (later error) {
-	from.World.Impatient = true
 	if sp.found&deadlock != 0 { // one is enough: a long wait need not be sat out again
 		from.Monitor.DeadlockAfter = 0
 	}
 	from.Monitor.IgnoreStock = sp.found&lostUpdate != 0
 	sp.moves = sp.Choices(from, sp.moves[:0])
 	for _, choice := range sp.moves {
+		from.World.Impatient = choice != PlayOnMove // which would start again after each of its steps
 		// A scenario's long wait may end in a race, so it is cut short only if it never ends.
 		if choice == PlayOnMove && sp.Model.Scenario {
 			if ends, err := from.waitEnds(&sp.next); err != nil {
@@ -82,6 +82,7 @@ func (sp *Space) settle(s *State) error {
 		return nil
 	}
 	rest := s.CopyTo(new(State))
+	rest.World.Impatient = false
 	for steps := 0; slices.ContainsFunc(rest.Monitor.Workers, releasing); steps++ {
 		if rest.World.Now-s.World.Now >= s.World.Process.Horizon() || steps > 10*mostRetries {
 			s.Broken |= Hang

@@ -34,27 +34,27 @@ func habitOf(from *State, input Input, to *View, slept time.Duration) habit {
 // trusts tells whether one copy may try a step.
 func (r *Runner) trusts(from *State, input Input) bool {
 	random := r.SampleRaces || r.Jitter || len(r.Numbers.sites) > 0 || r.needsTwins || r.sawMutex
-	return from != nil && r.states > statesByTwins && !random && r.runsNeeded(&sample{}, from, input) == 1
+	return r.states > statesByTwins && !random && r.runsNeeded(&sample{}, from, input) == 1
 }
 
-// Prepare tells whether Next should be called now. If not, it has set off a lone copy, which can
-// use another core. What it answers depends on the calls so far, and never on how far a copy has come.
+// Prepare tells whether Next should be called now. If not, it has begun the step, which can use
+// another core. Its answer depends on the calls so far, and never on how far a step has come.
 func (r *Runner) Prepare(s *State, input Input) (now bool) {
-	if s.edge(input) != nil || slices.Contains(s.prepared, input) || !r.trusts(s, input) {
+	if s == nil || s.edge(input) != nil || r.prepared[step{s, input}] != nil || !r.trusts(s, input) {
 		return true
 	}
-	s.prepared = slices.DeleteFunc(s.prepared, func(other Input) bool { return s.edge(other) != nil })
-	if len(s.parked) > len(s.prepared) {
-		return true
-	}
-	t := r.setOff(s.Config, s, 1)
-	s.prepared = append(s.prepared, input)
-	r.park(s, t)
-	if r.underWay = append(r.underWay, t); len(r.underWay) > mostUnderWay {
+	t := r.begin(s.Config, s, input, 1)
+	r.prepared[step{s, input}] = t
+	if r.underWay = append(r.underWay, t.twins); len(r.underWay) > mostUnderWay {
 		_ = r.await(r.underWay[0]) // Next gets the error again
 		r.underWay = r.underWay[1:]
 	}
 	return false
+}
+
+type step struct {
+	from  *State
+	input Input
 }
 
 // PrepareIdle is Prepare for Idle.
@@ -62,28 +62,33 @@ func (r *Runner) PrepareIdle(s *State) (now bool) {
 	return s.idle > 0 || r.Prepare(s, Input{Kind: wake})
 }
 
-// runAlone adds a run to s if it is a familiar one.
-func (r *Runner) runAlone(s *sample, from *State, input Input) (runs int, err error) {
-	t, result, err := r.run(from.Config, from, input, 1)
-	if err != nil {
-		return 0, err
-	}
-	if t.alone() && !r.isFamiliar(from, input, result) {
-		t.stop()
-		alone := result
-		if t, result, err = r.run(from.Config, from, input, 2); err != nil {
-			return 0, err
-		}
-		if result.shapes[0] != alone.shapes[0] {
-			t.stop()
-			return 0, ErrRace
-		}
-	}
-	return 1, r.add(s, t, result)
+// lone returns a trial for which one copy is enough, or nil.
+func (r *Runner) lone(from *State, input Input) *trial {
+	r.Prepare(from, input)
+	t := r.prepared[step{from, input}]
+	delete(r.prepared, step{from, input})
+	return t
 }
 
-func (r *Runner) isFamiliar(from *State, input Input, result *outcome) bool {
-	view := &result.views[0]
+// addIfFamiliar adds a trial to a sample. If one copy has done something new, twins do it again.
+func (r *Runner) addIfFamiliar(s *sample, t *trial) (err error) {
+	if t, err = r.finish(t); err != nil {
+		return err
+	}
+	if lone := t; lone.alone() && !r.isFamiliar(lone) {
+		lone.stop()
+		if t, err = r.run(&lone.config, lone.from, lone.input); err != nil {
+			return err
+		}
+		if t.result.shapes[0] != lone.result.shapes[0] {
+			return ErrRace
+		}
+	}
+	return r.add(s, t.twins, &t.result)
+}
+
+func (r *Runner) isFamiliar(t *trial) bool {
+	view := &t.result.views[0]
 	for _, request := range view.Requests {
 		known := r.requests[request.key()]
 		if known == nil {
@@ -92,10 +97,10 @@ func (r *Runner) isFamiliar(from *State, input Input, result *outcome) bool {
 		request.ID = known.ID
 	}
 	var slept time.Duration
-	if input.Kind == wake {
-		slept = result.slept[0]
+	if t.input.Kind == wake {
+		slept = t.result.slept[0]
 	}
-	return view.Unsent == nil && r.habits[habitOf(from, input, view, slept)] >= familiarAfter
+	return view.Unsent == nil && r.habits[habitOf(t.from, t.input, view, slept)] >= familiarAfter
 }
 
 func (t *twins) alone() bool { return len(t.instances) == 1 }

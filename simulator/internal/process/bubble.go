@@ -70,8 +70,8 @@ var ErrSpins = fmt.Errorf("the lock spins without end: it went %v without a Redi
 
 const checkEvery = 100 * time.Millisecond
 
-// begin starts a job in the first bubble.
-func (t *twins) begin(job func()) {
+// start hands a job to the first bubble.
+func (t *twins) start(job func()) {
 	t.busy = true
 	t.bubbles[0].jobs <- job
 }

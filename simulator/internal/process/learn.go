@@ -47,18 +47,17 @@ func (e ending) unconfirmed() bool { return e.agreed == nil }
 func (r *Runner) learn(config *Config, from *State, input Input) (states []*State, slept span, err error) {
 	var s sample
 	runs := 0
-	if r.trusts(from, input) {
-		runs, err = r.runAlone(&s, from, input)
+	if t := r.lone(from, input); t != nil {
+		runs, err = 1, r.addIfFamiliar(&s, t)
 	}
 	for ; err == nil && runs < r.runsNeeded(&s, from, input); runs++ {
-		var t *twins
-		var result *outcome
-		if t, result, err = r.run(config, from, input, 2); err == nil {
-			err = r.add(&s, t, result)
+		var t *trial
+		if t, err = r.run(config, from, input); err == nil {
+			err = r.add(&s, t.twins, &t.result)
 		}
 	}
 	for runs := 0; errors.Is(err, ErrNumber) && r.Numbers.sampling() && runs < samplesOfRange; runs++ {
-		if t, _, err := r.run(config, from, input, 2); err == nil {
+		if t, err := r.run(config, from, input); err == nil {
 			t.stop()
 		}
 	}
@@ -87,7 +86,7 @@ func (r *Runner) learn(config *Config, from *State, input Input) (states []*Stat
 		if state.finished() && slept.longest >= config.Horizon() { // nothing will wake it
 			stopAll(e.there)
 		} else {
-			r.park(state, e.there...)
+			r.park(state, e.there)
 		}
 		r.habits[habitOf(from, input, &state.View, slept.longest)]++
 		states = append(states, state)

@@ -4,83 +4,85 @@ import "slices"
 
 // Go cannot copy a running process. To try a second input on a state, fresh twins go through its history again.
 
-// run gives an input to at least so many copies of a process in the state from.
-func (r *Runner) run(config *Config, from *State, input Input, copies int) (t *twins, result *outcome, err error) {
-	if from != nil {
-		if len(from.parked) > 0 && len(from.parked[0].instances) >= copies {
-			t, from.parked = from.parked[0], slices.Clone(from.parked[1:]) // the old array would keep them in memory
-		}
-	}
-	if t == nil {
-		if from.followsRare() {
-			return nil, nil, ErrRare
-		}
-		t = r.setOff(config, from, copies)
-	}
-	if t, err = r.arrive(t, from); err != nil {
-		return nil, nil, err
-	}
-	var done outcome
-	t.begin(func() { done = t.step(from, input) })
-	if err = r.await(t); err != nil {
-		return nil, nil, err
-	}
-	if done.failure != nil {
-		t.stop()
-	}
-	return t, &done, done.failure
+// trial is one run of one step, which may still be under way.
+type trial struct {
+	*twins
+	from   *State // nil before the first state
+	input  Input
+	result outcome
+	missed *State // a state on the way to from; result is then what they did instead
 }
 
-// setOff starts fresh twins on their way to a state, and does not wait for them.
-func (r *Runner) setOff(config *Config, to *State, copies int) *twins {
+// begin starts a trial by at least so many copies of a process, and does not wait for it.
+func (r *Runner) begin(config *Config, from *State, input Input, copies int) *trial {
+	t := &trial{from: from, input: input}
 	var path []*State
-	for s := to; s != nil; s = s.parent {
-		path = append(path, s)
+	if from != nil && len(from.parked) > 0 && len(from.parked[0].instances) >= copies {
+		t.twins, from.parked = from.parked[0], slices.Clone(from.parked[1:]) // the old array would keep them in memory
+	} else {
+		t.twins = r.startTwins(config, copies)
+		for s := from; s != nil; s = s.parent {
+			path = append(path, s)
+		}
 	}
-	t := r.startTwins(config, copies)
-	t.begin(func() {
+	t.start(func() {
 		for _, s := range slices.Backward(path) {
-			if t.instead = t.follow(s); t.instead != nil {
-				t.missed = s
+			if instead := t.follow(s); instead != nil {
+				t.missed, t.result = s, *instead
 				return
 			}
 		}
+		t.result = t.step(from, input)
 	})
 	return t
 }
 
-// arrive waits for twins to reach a state. If they stray, and may do so, it sends others.
-func (r *Runner) arrive(t *twins, to *State) (*twins, error) {
+// run gives an input to twins in the state from.
+func (r *Runner) run(config *Config, from *State, input Input) (*trial, error) {
+	if from != nil && len(from.parked) == 0 && from.followsRare() {
+		return nil, ErrRare
+	}
+	return r.finish(r.begin(config, from, input, 2))
+}
+
+func (s *State) followsRare() bool { return s != nil && (s.rare || s.parent.followsRare()) }
+
+// finish waits for a trial. If its twins stray on their way, and may do so, it sends others.
+func (r *Runner) finish(t *trial) (*trial, error) {
 	for runs := 1; ; runs++ {
-		if err := r.await(t); err != nil || t.missed == nil {
-			return t, err
+		if err := r.await(t.twins); err != nil {
+			return nil, err
 		}
-		t.stop()
-		missed, instead := t.missed, t.instead
-		r.noteOutcomes(missed.parent, missed.input, true)
-		switch {
+		if t.missed == nil && t.result.failure == nil {
+			return t, nil
+		}
+		if t.stop(); t.missed != nil {
+			r.noteOutcomes(t.missed.parent, t.missed.input, true)
+		}
+		switch instead := &t.result; {
 		case instead.failure != nil:
 			return nil, instead.failure
-		case t.alone() && instead.shapes[0] == string(missed.appendShape(nil)):
+		case t.alone() && instead.shapes[0] == string(t.missed.appendShape(nil)):
 			r.needsTwins = true
-		case instead.signature != "" && r.Numbers.explain(&missed.View, &instead.views[0]):
+		case instead.signature != "" && r.Numbers.explain(&t.missed.View, &instead.views[0]):
 			return nil, ErrNumber
 		case !r.SampleRaces && !r.Jitter:
 			return nil, ErrRace
 		case r.Jitter && runs == runsToRetraceCommon:
-			to.rare = true
+			t.from.rare = true
 			return nil, ErrRare
 		case runs == runsToRetrace:
-			return nil, unrepeatable(difference(&missed.View, instead))
+			return nil, unrepeatable(difference(&t.missed.View, instead))
 		}
-		t = r.setOff(&t.config, to, 2)
+		t = r.begin(&t.config, t.from, t.input, 2)
 	}
 }
 
 // Confirm runs the history of a state again, often enough to expose a race in it.
 func (r *Runner) Confirm(s *State) error {
 	for ; !r.SampleRaces && !r.Jitter && s.runs < runsToSeeRace; s.runs++ {
-		t, err := r.arrive(r.setOff(s.Config, s, 2), s)
+		s.unpark()
+		t, err := r.run(s.Config, s, waitFor(0))
 		if err != nil {
 			return err
 		}
@@ -88,5 +90,3 @@ func (r *Runner) Confirm(s *State) error {
 	}
 	return nil
 }
-
-func (s *State) followsRare() bool { return s != nil && (s.rare || s.parent.followsRare()) }

@@ -27,7 +27,6 @@ type State struct {
 	asleep    bool          // time has passed since parent, with no sign of life
 	sleep     span          // how long idle can be
 	decided   bool          // which of those it is
-	prepared  []Input       // for which a copy was set off
 	rare      bool          // twins could not be led here again
 	parked    []*twins      // twins that are in this state now
 }
@@ -69,7 +68,8 @@ type Runner struct {
 	needsTwins  bool          // to find its tokens
 	states      int
 	parked      []*State // in the order in which to evict them
-	bubbles     []*bubble
+	running     []*twins
+	prepared    map[step]*trial
 	sawMutex    bool
 }
 
@@ -83,8 +83,9 @@ func NewRunner(ctx context.Context, code Code, mode Mode) *Runner {
 // Forget drops every state.
 func (r *Runner) Forget() {
 	r.Close()
+	r.prepared, r.parked, r.underWay = map[step]*trial{}, nil, nil
 	r.habits, r.retired = map[habit]int{}, map[future]*State{}
-	r.starts, r.requests, r.retries, r.states, r.bubbles = map[Config]*State{}, map[requestKey]*Request{}, map[string]*Retry{}, 0, nil
+	r.starts, r.requests, r.retries, r.states, r.running = map[Config]*State{}, map[requestKey]*Request{}, map[string]*Retry{}, 0, nil
 }
 
 // Sent tells whether any process has sent a command.

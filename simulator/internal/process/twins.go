@@ -28,10 +28,6 @@ type twins struct {
 	busy    bool  // with a job that nobody has awaited
 	stuck   error // why that job never ended
 
-	// On the way to a state, they did something else instead of reaching this one.
-	missed  *State
-	instead *outcome
-
 	code      Code
 	config    Config
 	instances []*instance // two, or one; see alone.go
