@@ -19,16 +19,35 @@ const (
 type habit struct {
 	stepKind
 	slept            time.Duration
-	sends            [4]int // Request.ID
+	sends            [4]int // Request.kind
 	inside, returned bool
 }
 
 func habitOf(from *State, input Input, to *View, slept time.Duration) habit {
 	h := habit{stepKind: kindOf(from, input), slept: slept, inside: to.Callers[0].Inside, returned: to.Callers[0].Returned}
 	for i, request := range to.Requests {
-		h.sends[i%len(h.sends)] = h.sends[i%len(h.sends)]<<16 + request.ID
+		h.sends[i%len(h.sends)] = h.sends[i%len(h.sends)]<<16 + request.kind
 	}
 	return h
+}
+
+// kindOf gives one number to requests that differ only in long numbers that came from Redis, such as fencing numbers.
+func (r *Runner) kindOf(request *Request, from *State) int {
+	const tooLongToMatchByChance = 8
+	general := *request
+	general.Commands = mapArguments(request.Commands, func(arg string) string {
+		for s := from; s != nil && len(arg) >= tooLongToMatchByChance && isNumber(arg); s = s.parent {
+			if strings.Contains(s.input.Data, arg) {
+				return "#"
+			}
+		}
+		return arg
+	})
+	key := general.key()
+	if r.kinds[key] == 0 {
+		r.kinds[key] = len(r.kinds) + 1
+	}
+	return r.kinds[key]
 }
 
 // trusts tells whether one copy may try a step.
@@ -77,6 +96,9 @@ func (r *Runner) addIfFamiliar(s *sample, t *trial) (err error) {
 	}
 	if lone := t; lone.alone() && !r.isFamiliar(lone) {
 		lone.stop()
+		// A lock that sends the time, say, is always new. Each surprise is a run in vain.
+		r.surprises++
+		r.needsTwins = r.needsTwins || r.surprises > r.states/8
 		if t, err = r.run(&lone.config, lone.from, lone.input); err != nil {
 			return err
 		}
@@ -90,11 +112,11 @@ func (r *Runner) addIfFamiliar(s *sample, t *trial) (err error) {
 func (r *Runner) isFamiliar(t *trial) bool {
 	view := &t.result.views[0]
 	for _, request := range view.Requests {
-		known := r.requests[request.key()]
-		if known == nil {
-			return false
+		if known := r.requests[request.key()]; known != nil {
+			request.kind = known.kind
+		} else {
+			request.kind = r.kindOf(request, t.from)
 		}
-		request.ID = known.ID
 	}
 	var slept time.Duration
 	if t.input.Kind == wake {
@@ -117,13 +139,13 @@ func (t *twins) shows(expected *View) bool {
 	return slices.EqualFunc(view.Requests, expected.Requests, func(a, b *Request) bool { return slices.EqualFunc(a.Commands, b.Commands, sameCommand) })
 }
 
-func (t *twins) hideTokens(commands [][]string) [][]string {
-	hidden := make([][]string, len(commands))
-	for i, command := range commands {
-		hidden[i] = slices.Clone(command)
-		for j, arg := range command {
-			hidden[i][j] = t.tokens.Hide(arg, 0)
+func mapArguments(commands [][]string, change func(string) string) (changed [][]string) {
+	for _, command := range commands {
+		command = slices.Clone(command)
+		for i, arg := range command {
+			command[i] = change(arg)
 		}
+		changed = append(changed, command)
 	}
-	return hidden
+	return changed
 }

@@ -67,6 +67,8 @@ func (r *Runner) learn(config *Config, from *State, input Input) (states []*Stat
 		err = ErrRare
 	case !r.Jitter && slices.ContainsFunc(s.endings, ending.unconfirmed):
 		err = unrepeatable(s.differs)
+	case input.Kind == wake && !r.Jitter:
+		slept = span{s.slept[0], s.slept[0]}
 	case input.Kind == wake:
 		var known bool
 		if slept, known = r.spanOf(&s); slept.random() && !known {
@@ -82,7 +84,7 @@ func (r *Runner) learn(config *Config, from *State, input Input) (states []*Stat
 		return cmp.Or(len(b.agreed.signature)-len(a.agreed.signature), cmp.Compare(b.agreed.signature, a.agreed.signature))
 	})
 	for _, e := range s.endings {
-		state := r.newState(config, from, input, r.intern(e.agreed), e.agreed.signature)
+		state := r.newState(config, from, input, r.intern(e.agreed, from), e.agreed.signature)
 		if state.finished() && slept.longest >= config.Horizon() { // nothing will wake it
 			stopAll(e.there)
 		} else {
@@ -158,12 +160,12 @@ func difference(expected *View, result *outcome) string {
 }
 
 // intern makes equal requests one pointer, by which Redis's answers are remembered.
-func (r *Runner) intern(result *outcome) View {
+func (r *Runner) intern(result *outcome, from *State) View {
 	view := result.views[0]
 	for i, request := range view.Requests {
 		key := request.key()
 		if r.requests[key] == nil {
-			request.ID = len(r.requests) + 1
+			request.ID, request.kind = len(r.requests)+1, r.kindOf(request, from)
 			r.requests[key] = request
 		}
 		view.Requests[i] = r.requests[key]

@@ -3,6 +3,7 @@ package process
 import (
 	"context"
 	"crypto/rand"
+	mathrand "math/rand/v2"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -191,4 +192,21 @@ func TestTwinsRunWhatIsNewHoweverLateItComes(t *testing.T) {
 	twoTokens := next(t, r, s, Input{Kind: Reply, Data: resp.Int(-2)})
 	assert.Same(t, next(t, r, twoTokens, Input{Kind: Reply, Data: resp.OK}).Requests[0], next(t, r, twoTokens, Input{Kind: Fail}).Requests[0],
 		"one copy cannot find two new tokens in one argument, so twins go on")
+}
+
+func TestANumberIsFamiliarOnlyIfItCameFromRedis(t *testing.T) {
+	const long = 1_000_000_000
+	var runs atomic.Int64
+	r, s := echoes(t, func(ctx context.Context, rdb redis.UniversalClient, n int) {
+		if runs.Add(1); n == -1 {
+			n = long + mathrand.IntN(long)
+		}
+		rdb.Echo(ctx, n)
+	})
+	for n := range familiarAfter + 1 {
+		runs.Store(0)
+		next(t, r, s, Input{Kind: Reply, Data: resp.Int(long + n)})
+	}
+	assert.EqualValues(t, 1, runs.Load())
+	assert.NotEmpty(t, token.In(next(t, r, s, Input{Kind: Reply, Data: resp.Int(-1)}).Requests[0].Commands[0]...))
 }

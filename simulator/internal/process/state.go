@@ -65,7 +65,9 @@ type Runner struct {
 	requests    map[requestKey]*Request
 	habits      map[habit]int // how often each was seen
 	underWay    []*twins      // the last that Prepare set off
-	needsTwins  bool          // to find its tokens
+	kinds       map[requestKey]int
+	surprises   int // unfamiliar steps of lone copies
+	needsTwins  bool
 	states      int
 	parked      []*State // in the order in which to evict them
 	running     []*twins
@@ -84,6 +86,7 @@ func NewRunner(ctx context.Context, code Code, mode Mode) *Runner {
 func (r *Runner) Forget() {
 	r.Close()
 	r.prepared, r.parked, r.underWay = map[step]*trial{}, nil, nil
+	r.kinds, r.surprises = map[requestKey]int{}, 0
 	r.habits, r.retired = map[habit]int{}, map[future]*State{}
 	r.starts, r.requests, r.retries, r.states, r.running = map[Config]*State{}, map[requestKey]*Request{}, map[string]*Retry{}, 0, nil
 }
