@@ -12,7 +12,6 @@ import (
 const (
 	statesByTwins = 1000 // so a short search has twins throughout
 	familiarAfter = 3
-	mostUnderWay  = 32 // so that none waits long for a core, which would look like a lock that spins
 )
 
 // habit is a kind of step, and what came of it.
@@ -31,15 +30,14 @@ func habitOf(from *State, input Input, to *View, slept time.Duration) habit {
 	return h
 }
 
-// kindOf gives one number to requests that differ only in long numbers that came from Redis, such as fencing numbers.
-func (r *Runner) kindOf(request *Request, from *State) int {
+// kindOf gives one number to requests that differ only in long numbers that came
+// from Redis, such as fencing numbers. The request is sent in the step given.
+func (r *Runner) kindOf(request *Request, in step) int {
 	const tooLongToMatchByChance = 8
 	general := *request
 	general.Commands = mapArguments(request.Commands, func(arg string) string {
-		for s := from; s != nil && len(arg) >= tooLongToMatchByChance && isNumber(arg); s = s.parent {
-			if strings.Contains(s.input.Data, arg) {
-				return "#"
-			}
+		if len(arg) >= tooLongToMatchByChance && isNumber(arg) && in.hasHeard(arg) {
+			return "#"
 		}
 		return arg
 	})
@@ -50,43 +48,14 @@ func (r *Runner) kindOf(request *Request, from *State) int {
 	return r.kinds[key]
 }
 
+func (s step) hasHeard(text string) bool {
+	return strings.Contains(s.input.Data, text) || s.from != nil && step{s.from.parent, s.from.input}.hasHeard(text)
+}
+
 // trusts tells whether one copy may try a step.
 func (r *Runner) trusts(from *State, input Input) bool {
 	random := r.SampleRaces || r.Jitter || len(r.Numbers.sites) > 0 || r.needsTwins || r.sawMutex
-	return r.states > statesByTwins && !random && r.runsNeeded(&sample{}, from, input) == 1
-}
-
-// Prepare tells whether Next should be called now. If not, it has begun the step, which can use
-// another core. Its answer depends on the calls so far, and never on how far a step has come.
-func (r *Runner) Prepare(s *State, input Input) (now bool) {
-	if s == nil || s.edge(input) != nil || r.prepared[step{s, input}] != nil || !r.trusts(s, input) {
-		return true
-	}
-	t := r.begin(s.Config, s, input, 1)
-	r.prepared[step{s, input}] = t
-	if r.underWay = append(r.underWay, t.twins); len(r.underWay) > mostUnderWay {
-		_ = r.await(r.underWay[0]) // Next gets the error again
-		r.underWay = r.underWay[1:]
-	}
-	return false
-}
-
-type step struct {
-	from  *State
-	input Input
-}
-
-// PrepareIdle is Prepare for Idle.
-func (r *Runner) PrepareIdle(s *State) (now bool) {
-	return s.idle > 0 || r.Prepare(s, Input{Kind: wake})
-}
-
-// lone returns a trial for which one copy is enough, or nil.
-func (r *Runner) lone(from *State, input Input) *trial {
-	r.Prepare(from, input)
-	t := r.prepared[step{from, input}]
-	delete(r.prepared, step{from, input})
-	return t
+	return from != nil && r.states > statesByTwins && !random && r.runsNeeded(&sample{}, from, input) == 1
 }
 
 // addIfFamiliar adds a trial to a sample. If one copy has done something new, twins do it again.
@@ -115,7 +84,7 @@ func (r *Runner) isFamiliar(t *trial) bool {
 		if known := r.requests[request.key()]; known != nil {
 			request.kind = known.kind
 		} else {
-			request.kind = r.kindOf(request, t.from)
+			request.kind = r.kindOf(request, t.step)
 		}
 	}
 	var slept time.Duration

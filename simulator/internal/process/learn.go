@@ -47,7 +47,7 @@ func (e ending) unconfirmed() bool { return e.agreed == nil }
 func (r *Runner) learn(config *Config, from *State, input Input) (states []*State, slept span, err error) {
 	var s sample
 	runs := 0
-	if t := r.lone(from, input); t != nil {
+	if t := r.loneTrial(from, input); t != nil {
 		runs, err = 1, r.addIfFamiliar(&s, t)
 	}
 	for ; err == nil && runs < r.runsNeeded(&s, from, input); runs++ {
@@ -84,7 +84,7 @@ func (r *Runner) learn(config *Config, from *State, input Input) (states []*Stat
 		return cmp.Or(len(b.agreed.signature)-len(a.agreed.signature), cmp.Compare(b.agreed.signature, a.agreed.signature))
 	})
 	for _, e := range s.endings {
-		state := r.newState(config, from, input, r.intern(e.agreed, from), e.agreed.signature)
+		state := r.newState(config, from, input, r.intern(e.agreed, step{from, input}), e.agreed.signature)
 		if state.finished() && slept.longest >= config.Horizon() { // nothing will wake it
 			stopAll(e.there)
 		} else {
@@ -160,12 +160,12 @@ func difference(expected *View, result *outcome) string {
 }
 
 // intern makes equal requests one pointer, by which Redis's answers are remembered.
-func (r *Runner) intern(result *outcome, from *State) View {
+func (r *Runner) intern(result *outcome, in step) View {
 	view := result.views[0]
 	for i, request := range view.Requests {
 		key := request.key()
 		if r.requests[key] == nil {
-			request.ID, request.kind = len(r.requests)+1, r.kindOf(request, from)
+			request.ID, request.kind = len(r.requests)+1, r.kindOf(request, in)
 			r.requests[key] = request
 		}
 		view.Requests[i] = r.requests[key]

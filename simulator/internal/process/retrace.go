@@ -4,18 +4,23 @@ import "slices"
 
 // Go cannot copy a running process. To try a second input on a state, fresh twins go through its history again.
 
-// trial is one run of one step, which may still be under way.
+// step is an input to a state. Before the first state there is neither.
+type step struct {
+	from  *State
+	input Input
+}
+
+// trial is one run of a step, which may still be under way.
 type trial struct {
 	*twins
-	from   *State // nil before the first state
-	input  Input
+	step
 	result outcome
 	missed *State // a state on the way to from; result is then what they did instead
 }
 
 // begin starts a trial by at least so many copies of a process, and does not wait for it.
 func (r *Runner) begin(config *Config, from *State, input Input, copies int) *trial {
-	t := &trial{from: from, input: input}
+	t := &trial{step: step{from, input}}
 	var path []*State
 	if from != nil && len(from.parked) > 0 && len(from.parked[0].instances) >= copies {
 		t.twins, from.parked = from.parked[0], slices.Clone(from.parked[1:]) // the old array would keep them in memory
@@ -32,7 +37,7 @@ func (r *Runner) begin(config *Config, from *State, input Input, copies int) *tr
 				return
 			}
 		}
-		t.result = t.step(from, input)
+		t.result = t.take(t.step)
 	})
 	return t
 }

@@ -153,9 +153,10 @@ func echoes(t *testing.T, then func(ctx context.Context, rdb redis.UniversalClie
 		then(ctx, rdb, n)
 		return rdb.Echo(ctx, mine).Err()
 	})
-	for n := range statesByTwins {
+	for n := range familiarAfter {
 		next(t, r, s, Input{Kind: Reply, Data: resp.Int(n)})
 	}
+	r.states += statesByTwins
 	return r, s
 }
 

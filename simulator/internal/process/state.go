@@ -1,11 +1,6 @@
 package process
 
-import (
-	"context"
-	"time"
-
-	"example.com/locklab/simulator/internal/token"
-)
+import "time"
 
 // State is a process after one history of inputs. It never changes; Next and
 // Wait lead to other states, and run the lock only the first time.
@@ -36,80 +31,6 @@ type edge struct {
 	input    Input
 	outcomes []*State
 	err      error
-}
-
-// Mode is what earlier runs have shown to be random in some code.
-type Mode struct {
-	// SampleRaces makes a Runner repeat steps, to see every way that they can end.
-	// Unless Thorough is set, it soon stops that for a kind of step that never differs.
-	SampleRaces, Thorough bool
-	// Jitter lets sleeps differ from run to run; see jitter.go.
-	Jitter  bool
-	Numbers *Numbers
-}
-
-// Runner runs the processes of one lock and remembers their states. It is for one goroutine.
-type Runner struct {
-	ctx  context.Context
-	code Code
-	Mode
-
-	shapes      token.Shapes
-	steady      map[stepKind]int      // how often each has had one outcome; negative once it had more
-	spans       map[string][]span     // by what the process does when it wakes
-	fixedSleeps map[time.Duration]int // how often each was seen
-	retries     map[string]*Retry
-	pollers     map[string]poller
-	retired     map[future]*State
-	starts      map[Config]*State
-	requests    map[requestKey]*Request
-	habits      map[habit]int // how often each was seen
-	underWay    []*twins      // the last that Prepare set off
-	kinds       map[requestKey]int
-	surprises   int // unfamiliar steps of lone copies
-	needsTwins  bool
-	states      int
-	parked      []*State // in the order in which to evict them
-	running     []*twins
-	prepared    map[step]*trial
-	sawMutex    bool
-}
-
-// NewRunner returns a Runner that works until ctx ends. Close it afterwards.
-func NewRunner(ctx context.Context, code Code, mode Mode) *Runner {
-	r := &Runner{ctx: ctx, code: code, Mode: mode, spans: map[string][]span{}, pollers: map[string]poller{}, fixedSleeps: map[time.Duration]int{}, steady: map[stepKind]int{}}
-	r.Forget()
-	return r
-}
-
-// Forget drops every state.
-func (r *Runner) Forget() {
-	r.Close()
-	r.prepared, r.parked, r.underWay = map[step]*trial{}, nil, nil
-	r.kinds, r.surprises = map[requestKey]int{}, 0
-	r.habits, r.retired = map[habit]int{}, map[future]*State{}
-	r.starts, r.requests, r.retries, r.states, r.running = map[Config]*State{}, map[requestKey]*Request{}, map[string]*Retry{}, 0, nil
-}
-
-// Sent tells whether any process has sent a command.
-func (r *Runner) Sent() bool { return len(r.requests) > 0 }
-
-// States counts the states that the Runner remembers.
-func (r *Runner) States() int { return r.states }
-
-// Shapes tells what the lock's tokens are like.
-func (r *Runner) Shapes() *token.Shapes { return &r.shapes }
-
-// Bytes estimates the memory of the remembered states and of the running twins.
-func (r *Runner) Bytes() int {
-	const stateBytes, copyBytes = 750, 80 << 10
-	bytes := stateBytes * r.states
-	for _, s := range r.parked {
-		for _, t := range s.parked {
-			bytes += copyBytes * len(t.instances)
-		}
-	}
-	return bytes
 }
 
 // Start returns a process that has made its lock. None of its callers has arrived.

@@ -130,9 +130,9 @@ func (t *twins) give(from *State, input Input) (slept []time.Duration) {
 	return slept
 }
 
-// step is give, and returns what came of it.
-func (t *twins) step(from *State, input Input) outcome {
-	slept := t.give(from, input)
+// take is give, and returns what came of it.
+func (t *twins) take(s step) outcome {
+	slept := t.give(s.from, s.input)
 	result := t.observe()
 	result.slept = slept
 	return result
