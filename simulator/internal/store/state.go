@@ -21,8 +21,9 @@ type State struct {
 	scripts []string // hashes, sorted
 	sessions
 
-	mentions []int // see Mentions
-	after    map[transition]*State
+	mentions  []int // see Mentions
+	reachable []int // see CanReach
+	after     map[transition]*State
 }
 
 // Key is a key with its contents.
@@ -63,14 +64,19 @@ func (s *State) Mentions() []int {
 // CanReach tells whether a process has a message or a reply to come, a channel whose name
 // can be guessed, or a token that others can read. It numbers processes as Mentions does.
 func (s *State) CanReach(process int) bool {
-	names := func(text string) bool { return slices.Contains(token.Makers(text), process) }
-	guessable := func(channel string) bool { return !names(channel) }
-	for _, c := range s.byClient {
-		if c.Process == process && (len(c.Inbox)+len(c.blocked)+len(c.patterns) > 0 || slices.ContainsFunc(c.channels, guessable)) || slices.ContainsFunc(c.Inbox, names) {
-			return true
+	if s.reachable == nil {
+		s.reachable = []int{}
+		for _, k := range s.Keys {
+			s.reachable = slices.Concat(s.reachable, token.Makers(k.Name), k.Items.Makers())
+		}
+		for _, c := range s.byClient {
+			guessable := func(channel string) bool { return !slices.Contains(token.Makers(channel), c.Process) }
+			if len(c.Inbox)+len(c.blocked)+len(c.patterns) > 0 || slices.ContainsFunc(c.channels, guessable) {
+				s.reachable = append(append(s.reachable, c.Process), token.Makers(c.Inbox...)...)
+			}
 		}
 	}
-	return slices.ContainsFunc(s.Keys, func(k Key) bool { return names(k.Name) || slices.Contains(k.Items.Makers(), process) })
+	return slices.Contains(s.reachable, process)
 }
 
 // CanExpire tells whether one of some keys has a TTL.
