@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math/rand/v2"
 	"os"
 	"os/exec"
 	"sync"
@@ -23,7 +22,7 @@ import (
 func takesBy(take takeFunc) NewLock { return recipe{take: take}.New }
 
 func TestALockThatCannotBeJudgedGetsAnError(t *testing.T) {
-	var calls atomic.Int64
+	var picks, calls atomic.Int64
 	for name, c := range map[string]struct {
 		newLock NewLock
 		want    string
@@ -44,7 +43,8 @@ func TestALockThatCannotBeJudgedGetsAnError(t *testing.T) {
 			return taken, err
 		}), "spins without end"},
 		"picks one of two keys": {takesBy(func(ctx context.Context, c claim) (bool, error) {
-			c.key += []string{":left", ":right"}[rand.N(2)]
+			// Not by chance: a key that happens to differ in every pair of twins is a token, and gets a verdict.
+			c.key += []string{":left", ":right"}[picks.Add(1)/3%2]
 			return setNX(ctx, c)
 		}), "behaves differently on replay"},
 		"counts its runs": {takesBy(func(ctx context.Context, c claim) (bool, error) {

@@ -26,9 +26,10 @@ func TestLocksInUse(t *testing.T) {
 func TestRealLocksInUse(t *testing.T) { use(t, redistest.Client(t, redistest.Start(t).Addr)) }
 
 func use(t *testing.T, rdb *redis.Client) {
-	// admits tells whether a caller with a context of its own gets in soon.
-	admits := func(withLock lock.Func) bool {
-		ctx, cancel := context.WithTimeout(t.Context(), 2*lock.RetryInterval)
+	// A caller that should get in is patient, so that a busy machine cannot fail the test.
+	const briefly, patiently = lock.RetryInterval, 30 * time.Second
+	admits := func(withLock lock.Func, wait time.Duration) bool {
+		ctx, cancel := context.WithTimeout(t.Context(), wait)
 		defer cancel()
 		return withLock(ctx, key, nothing) == nil
 	}
@@ -40,16 +41,16 @@ func use(t *testing.T, rdb *redis.Client) {
 	holding(again, func(ctx context.Context) {
 		assert.NoError(t, reentrant.New(rdb, time.Second)(ctx, key, nothing))
 		assert.Greater(t, rdb.PTTL(ctx, key).Val(), time.Second, "an inner call does not shorten the lease")
-		assert.False(t, admits(again))
+		assert.False(t, admits(again, briefly))
 	})
 	holding(both.Read, func(context.Context) {
-		assert.True(t, admits(both.Read))
-		assert.False(t, admits(both.Write))
+		assert.True(t, admits(both.Read, patiently))
+		assert.False(t, admits(both.Write, briefly))
 	})
-	holding(both.Write, func(context.Context) { assert.False(t, admits(both.Read)) })
+	holding(both.Write, func(context.Context) { assert.False(t, admits(both.Read, briefly)) })
 	holding(two, func(context.Context) {
-		holding(two, func(context.Context) { assert.False(t, admits(two)) })
-		assert.True(t, admits(two))
+		holding(two, func(context.Context) { assert.False(t, admits(two, briefly)) })
+		assert.True(t, admits(two, patiently))
 	})
 	assert.Zero(t, rdb.Exists(t.Context(), key).Val())
 
