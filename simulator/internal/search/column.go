@@ -8,10 +8,9 @@ import (
 // Column is a queue of short lists, such as one field of many states. States are many
 // but their parts are few, so it stores each different value once, and queues its number.
 type Column[T comparable] struct {
-	queue   []byte
-	values  []T
-	numbers map[T]uint64
-	recent  []uint64 // by place in a list: most values are the same as in the list before
+	numbering[T]
+	queue  []byte
+	recent []uint64 // by place in a list: most values are the same as in the list before
 }
 
 // Push adds a list at the end.
@@ -26,18 +25,6 @@ func (c *Column[T]) Push(list ...T) {
 		queue = binary.AppendUvarint(queue, c.recent[i])
 	}
 	c.queue = queue
-}
-
-func (c *Column[T]) number(value T) uint64 {
-	number, ok := c.numbers[value]
-	if !ok {
-		if c.numbers == nil {
-			c.numbers = map[T]uint64{}
-		}
-		number = uint64(len(c.values))
-		c.numbers[value], c.values = number, append(c.values, value)
-	}
-	return number
 }
 
 // Pop removes the first list, and returns it in the memory of room.
@@ -63,4 +50,22 @@ func (c *Column[T]) next() uint64 {
 func (c *Column[T]) Bytes() int {
 	const copies = 3 // in values, in numbers, and the room that both keep to grow
 	return cap(c.queue) + copies*len(c.values)*(int(reflect.TypeFor[T]().Size())+8)
+}
+
+// numbering gives each different value a number.
+type numbering[T comparable] struct {
+	values  []T // by number
+	numbers map[T]uint64
+}
+
+func (n *numbering[T]) number(value T) uint64 {
+	number, ok := n.numbers[value]
+	if !ok {
+		if n.numbers == nil {
+			n.numbers = map[T]uint64{}
+		}
+		number = uint64(len(n.values))
+		n.numbers[value], n.values = number, append(n.values, value)
+	}
+	return number
 }

@@ -40,7 +40,7 @@ var ErrMemory = errors.New("the search reached its memory limit")
 var ErrLater = errors.New("some successors are not ready")
 
 // Search is one walk over a model.
-type Search[State, Move any] struct {
+type Search[State any, Move comparable] struct {
 	Model    Model[State, Move]
 	MaxBytes int
 	Known    Failures // those that need no path, or have one
@@ -49,16 +49,15 @@ type Search[State, Move any] struct {
 	// Progress is called now and then.
 	Progress func()
 
-	seen  seen
-	key   []byte
-	trail []link[Move] // how each state was first reached
+	seen   seen
+	key    []byte
+	trail  []link // how each state was first reached
+	moves  numbering[Move]
+	memory collector
 }
 
 // link is the move from an earlier state. A start state n has the parent -1-n.
-type link[Move any] struct {
-	parent int32
-	move   Move
-}
+type link struct{ parent, move int32 }
 
 // States counts the different states so far.
 func (s *Search[State, Move]) States() int { return len(s.trail) }
@@ -67,7 +66,7 @@ func (s *Search[State, Move]) States() int { return len(s.trail) }
 func (s *Search[State, Move]) Run(ctx context.Context, starts ...*State) error {
 	s.seen = newSeen()
 	for n, start := range starts {
-		if err := s.visit(link[Move]{parent: int32(-1 - n)}, start); err != nil {
+		if err := s.visit(-1-n, *new(Move), start); err != nil {
 			return err
 		}
 	}
@@ -99,7 +98,7 @@ func (s *Search[State, Move]) expand(first int, batch []State) error {
 		open[i] = i
 	}
 	var from int
-	visit := func(move Move, next *State) error { return s.visit(link[Move]{int32(first + from), move}, next) }
+	visit := func(move Move, next *State) error { return s.visit(first+from, move, next) }
 	for ; len(open) > 0; open = open[1:] {
 		from = open[0]
 		if err := s.Model.Successors(&batch[from], visit); errors.Is(err, ErrLater) {
@@ -112,11 +111,12 @@ func (s *Search[State, Move]) expand(first int, batch []State) error {
 }
 
 // visit reports what a state is the first to break, and queues it if it is new.
-func (s *Search[State, Move]) visit(by link[Move], state *State) error {
+func (s *Search[State, Move]) visit(parent int, move Move, state *State) error {
+	by := func() link { return link{int32(parent), int32(s.moves.number(move))} }
 	broke, final := s.Model.Judge(state)
 	if fresh := broke &^ s.Known; fresh != 0 {
 		s.Known |= fresh
-		if err := s.Found(fresh, s.path(by)); err != nil {
+		if err := s.Found(fresh, s.path(by())); err != nil {
 			return err
 		}
 	}
@@ -124,15 +124,15 @@ func (s *Search[State, Move]) visit(by link[Move], state *State) error {
 		return nil
 	}
 	if s.key = s.Model.AppendKey(s.key[:0], state); s.seen.add(s.key) {
-		s.trail = append(s.trail, by)
+		s.trail = append(s.trail, by())
 		s.Model.Push(state)
 	}
 	return nil
 }
 
-func (s *Search[State, Move]) path(last link[Move]) (path Path[Move]) {
+func (s *Search[State, Move]) path(last link) (path Path[Move]) {
 	for ; last.parent >= 0; last = s.trail[last.parent] {
-		path.Moves = append(path.Moves, last.move)
+		path.Moves = append(path.Moves, s.moves.values[last.move])
 	}
 	path.Start = int(-1 - last.parent)
 	slices.Reverse(path.Moves)
@@ -143,11 +143,8 @@ func (s *Search[State, Move]) checkLimits(ctx context.Context) error {
 	if s.Progress != nil {
 		s.Progress()
 	}
-	const (
-		stateBytes    = 50 // in seen and in trail
-		garbageFactor = 2  // Go collects once the heap has doubled
-	)
-	if garbageFactor*(stateBytes*s.States()+s.Model.Bytes()) >= s.MaxBytes {
+	const linkBytes = 8
+	if !s.memory.fits(s.seen.bytes()+linkBytes*cap(s.trail)+s.Model.Bytes(), s.MaxBytes) {
 		return ErrMemory
 	}
 	return ctx.Err()

@@ -1,6 +1,9 @@
 package search
 
-import "hash/maphash"
+import (
+	"hash/maphash"
+	"math/bits"
+)
 
 // seen is a set of keys that keeps only a 128-bit hash of each. Among a billion
 // keys, the chance that any two have the same is about 1 in 10^21.
@@ -25,4 +28,10 @@ func (s *seen) add(key []byte) bool {
 			return false
 		}
 	}
+}
+
+// bytes estimates the memory of the map, which doubles when it is about four fifths full.
+func (s *seen) bytes() int {
+	const slotBytes = 17
+	return slotBytes << bits.Len(uint(len(s.hashes)*5/4))
 }
