@@ -2,6 +2,7 @@ package process
 
 import (
 	"context"
+	"math/bits"
 	"time"
 
 	"example.com/locklab/simulator/internal/token"
@@ -79,11 +80,11 @@ func (r *Runner) Shapes() *token.Shapes { return &r.shapes }
 
 // Bytes estimates the memory of the remembered states and of the running twins.
 func (r *Runner) Bytes() int {
-	const stateBytes, copyBytes = 750, 80 << 10
+	const stateBytes, copyBytes, sessionBytes = 750, 64 << 10, 64 << 10 // go-redis gives a subscription large buffers
 	bytes := stateBytes * r.states
 	for _, s := range r.parked {
 		for _, t := range s.parked {
-			bytes += copyBytes * len(t.instances)
+			bytes += (copyBytes + sessionBytes*bits.OnesCount64(s.Sessions)) * len(t.instances)
 		}
 	}
 	return bytes
