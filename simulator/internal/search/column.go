@@ -10,29 +10,28 @@ import (
 type Column[T comparable] struct {
 	numbering[T]
 	queue  []byte
-	recent []uint64 // by place in a list: most values are the same as in the list before
+	popped []uint64 // the numbers of the last list that left: a state differs little from its parent
 }
 
 // Push adds a list at the end.
 func (c *Column[T]) Push(list ...T) {
 	queue := binary.AppendUvarint(c.queue, uint64(len(list)))
 	for i := range list {
-		if i == len(c.recent) {
-			c.recent = append(c.recent, c.number(list[i]))
-		} else if c.values[c.recent[i]] != list[i] {
-			c.recent[i] = c.number(list[i])
+		if i < len(c.popped) && c.values[c.popped[i]] == list[i] {
+			queue = binary.AppendUvarint(queue, c.popped[i])
+		} else {
+			queue = binary.AppendUvarint(queue, c.number(list[i]))
 		}
-		queue = binary.AppendUvarint(queue, c.recent[i])
 	}
 	c.queue = queue
 }
 
 // Pop removes the first list, and returns it in the memory of room.
 func (c *Column[T]) Pop(room []T) []T {
-	room = room[:0]
-	for i := range c.next() {
-		c.recent[i] = c.next()
-		room = append(room, c.values[c.recent[i]])
+	room, c.popped = room[:0], c.popped[:0]
+	for range c.next() {
+		number := c.next()
+		room, c.popped = append(room, c.values[number]), append(c.popped, number)
 	}
 	return room
 }

@@ -70,19 +70,18 @@ func (s *Search[State, Move]) Run(ctx context.Context, starts ...*State) error {
 			return err
 		}
 	}
-	room := make([]State, batchSize)
 	for at, levelEnd := 0, 0; at < s.States(); {
 		if at == levelEnd {
 			levelEnd = s.States()
 		}
-		batch := room[:min(batchSize, levelEnd-at)]
+		end := min(at+batchSize, levelEnd)
 		if err := s.checkLimits(ctx); err != nil {
 			return err
 		}
-		if err := s.expand(at, batch); err != nil {
+		if err := s.expand(at, end); err != nil {
 			return err
 		}
-		at += len(batch)
+		at = end
 	}
 	return nil
 }
@@ -90,19 +89,26 @@ func (s *Search[State, Move]) Run(ctx context.Context, starts ...*State) error {
 // A batch is of states that are equally far from the start, so their order does not matter.
 const batchSize = 512
 
-// expand visits the successors of the next states in the queue. The first of those has the number first.
-func (s *Search[State, Move]) expand(first int, batch []State) error {
-	open := make([]int, len(batch))
-	for i := range batch {
-		s.Model.Pop(&batch[i])
-		open[i] = i
+// expand visits the successors of the next states in the queue, whose numbers go from first up to end.
+func (s *Search[State, Move]) expand(first, end int) error {
+	type numbered struct {
+		number int
+		state  *State
 	}
-	var from int
-	visit := func(move Move, next *State) error { return s.visit(first+from, move, next) }
-	for ; len(open) > 0; open = open[1:] {
-		from = open[0]
-		if err := s.Model.Successors(&batch[from], visit); errors.Is(err, ErrLater) {
-			open = append(open, from)
+	var from numbered
+	var later []numbered
+	visit := func(move Move, next *State) error { return s.visit(from.number, move, next) }
+	for next := first; next < end || len(later) > 0; next++ {
+		if next < end {
+			if from.number = next; from.state == nil {
+				from.state = new(State)
+			}
+			s.Model.Pop(from.state)
+		} else {
+			from, later = later[0], later[1:]
+		}
+		if err := s.Model.Successors(from.state, visit); errors.Is(err, ErrLater) {
+			later, from.state = append(later, from), nil
 		} else if err != nil {
 			return err
 		}

@@ -93,6 +93,9 @@ func (r *Redis) Delivered(s *State, client Client) *State {
 // Renumbered returns the state in which each process p is called number[p], in
 // its tokens too. It serves to compare states, for at most eight processes.
 func (r *Redis) Renumbered(s *State, number []int) *State {
+	if len(s.Mentions()) == 0 {
+		return s
+	}
 	code := 0
 	for _, n := range number {
 		code = code*8 + n
