@@ -60,11 +60,12 @@ func (sp *Space) Successors(from *State, visit func(world.Move, *State) error) (
 				sp.Struck, sp.found = sp.Struck|1<<m.Kind, sp.found|sp.next.Broken
 				err = visit(m, &sp.next)
 			}
-			if errors.Is(err, process.ErrRare) {
+			switch {
+			case errors.Is(err, process.ErrRare):
 				sp.Lost++
-			} else if errors.Is(err, search.ErrLater) {
+			case errors.Is(err, search.ErrLater):
 				later = err
-			} else if err != nil && (from.World.Symmetric() || !errors.As(err, &sp.Blocked)) {
+			case err != nil && (from.World.Symmetric() || !errors.As(err, &sp.Blocked)):
 				return err
 			}
 		}

@@ -86,3 +86,13 @@ func TestKeysThatShareHalfOfTheirHashStayApart(t *testing.T) {
 	assert.False(t, s.add(key))
 	assert.Len(t, s.hashes, 2)
 }
+
+func TestOnlyASearchNearItsLimitCollectsGarbage(t *testing.T) {
+	const limit = 1000 // less than any heap
+	var c collector
+	assert.True(t, c.fits(limit/10, limit))
+	assert.Zero(t, c.survived)
+	assert.True(t, c.fits(limit/2, limit))
+	assert.Positive(t, c.survived)
+	assert.False(t, c.fits(limit*3/4, limit))
+}

@@ -12,7 +12,7 @@ import (
 
 // A field that encode leaves out would make two different states one.
 func TestEveryFieldOfAStateIsEncoded(t *testing.T) {
-	derived := map[string]bool{"ID": true, "mentions": true, "after": true, "makers": true, "watching": true}
+	derived := map[string]bool{"ID": true, "mentions": true, "reachable": true, "after": true, "makers": true, "watching": true}
 	s := &State{Keys: []Key{{Items: ItemsOf("")}}, sessions: sessions{byClient: []*Session{{}}, queue: []Client{{}}}}
 	encode := func() string {
 		return string(s.encode(s.sessions.encode(s.byClient[0].encode(nil))).texts(s.Keys[0].Items.All()...))
