@@ -36,6 +36,12 @@ var commands = []string{
 	"explore stage4 --ttl 3s",
 	"explore stage4 --workers 6 --max-faults 2",
 	"explore stage8",
+	"explore stage8 --ttl 3s",
+	"explore stage8 --ttl 1h",
+	"explore stage8 --workers 4",
+	"explore stage8 --workers 3 --max-faults 2",
+	"explore reentrant",
+	"explore reentrant --max-faults 2",
 	"explore redlock",
 	"explore redlock --servers 5",
 	"replay stage4 v1-2w-A-B-A-A-pauseA-t-B-t-B-t-B-A --against stage5",
@@ -71,12 +77,12 @@ func run() error {
 		return err
 	}
 	fmt.Printf("%s, %s/%s, %d cores\n\n", runtime.Version(), runtime.GOOS, runtime.GOARCH, runtime.NumCPU())
-	for _, printTable := range []func(context.Context, string) error{printSPIN, printProgress, printCommands} {
+	for _, printTable := range []func(context.Context, string) error{printSPIN, printProgress, printCommands, printChecks} {
 		if err := printTable(ctx, dir); err != nil {
 			return err
 		}
 	}
-	return printTests(ctx)
+	return nil
 }
 
 func printSPIN(ctx context.Context, dir string) error {
@@ -119,12 +125,26 @@ func printProgress(ctx context.Context, dir string) error {
 	}
 	const faults = " --faults crash,slow,expire,pause,panic,cancel,lost-reply,failover"
 	table := markdown.Table("command", "first release", "now", "faster by")
+	row := func(command string, before, now func() (usage, error)) error {
+		took, err := medians(before, now)
+		if err == nil {
+			table.Row("`"+command+"`", short(took[0].wall), short(took[1].wall), ratio(took[0].wall, took[1].wall))
+		}
+		return err
+	}
 	for _, args := range []string{"explore stage7 --workers 3 --max-faults 2", "explore stage8 --workers 3", "stress stage8 --workers 60 --rounds 30"} {
-		took, err := medians(locklab(ctx, old, args+faults), locklab(ctx, dir, args+faults))
-		if err != nil {
+		if err := row("locklab "+args, locklab(ctx, old, args+faults), locklab(ctx, dir, args+faults)); err != nil {
 			return err
 		}
-		table.Row("`locklab "+args+"`", short(took[0].wall), short(took[1].wall), ratio(took[0].wall, took[1].wall))
+	}
+	goTest := func(dir, flag string) func() (usage, error) {
+		return func() (usage, error) { return execute(ctx, dir, "go", "test", flag, "./...") }
+	}
+	if _, err := medians(goTest(old, "-run=^$"), goTest("..", "-run=^$")); err != nil { // builds them
+		return err
+	}
+	if err := row("go test -count=1 ./...", goTest(old, "-count=1"), goTest("..", "-count=1")); err != nil {
+		return err
 	}
 	fmt.Print(table, "\n\n")
 	return nil
@@ -146,38 +166,31 @@ func printCommands(ctx context.Context, dir string) error {
 	return nil
 }
 
-// printTests times what people run with go test.
-func printTests(ctx context.Context) error {
-	newRedsync := func(rdb redis.UniversalClient, ttl time.Duration) lock.Func {
-		return peers.Redsync(rdb, ttl, peers.Detached, redsync.WithRetryDelay(lock.RetryInterval))
-	}
-	check := func(options ...locktest.Option) func() error {
-		return func() error {
-			_, err := locktest.Judge(ctx, newRedsync, options...)
-			return err
-		}
-	}
-	goTest := func() error {
-		_, err := goInRoot(ctx, "test", "-count=1", "./...")
-		return err
-	}
-	if _, err := goInRoot(ctx, "test", "-run=^$", "./..."); err != nil { // builds them
-		return err
-	}
-	table := markdown.Table("test", "time")
-	for _, test := range []struct {
-		name string
-		run  func() error
+// printChecks times locktest on a lock from elsewhere.
+func printChecks(ctx context.Context, _ string) error {
+	steady := []redsync.Option{redsync.WithRetryDelay(lock.RetryInterval)}
+	table := markdown.Table("`locktest` on redsync", "time")
+	for _, check := range []struct {
+		name    string
+		redsync []redsync.Option
+		bounds  []locktest.Option
 	}{
-		{"`locktest` on redsync", check()},
-		{"the same, with 3 workers and 2 faults", check(locktest.Workers(3), locktest.MaxFaults(2))},
-		{"`go test -count=1 ./...`, once built", goTest},
+		{"with a fixed time between retries", steady, nil},
+		{"the same, with 3 workers and 2 faults", steady, []locktest.Option{locktest.Workers(3), locktest.MaxFaults(2)}},
+		{"with its own random times", nil, nil},
+		{"the same, with 3 workers", nil, []locktest.Option{locktest.Workers(3)}},
 	} {
-		took, err := medians(timed(test.run))
+		newLock := func(rdb redis.UniversalClient, ttl time.Duration) lock.Func {
+			return peers.Redsync(rdb, ttl, peers.Detached, check.redsync...)
+		}
+		took, err := medians(timed(func() error {
+			_, err := locktest.Judge(ctx, newLock, check.bounds...)
+			return err
+		}))
 		if err != nil {
 			return err
 		}
-		table.Row(test.name, short(took[0].wall))
+		table.Row(check.name, short(took[0].wall))
 	}
 	fmt.Print("\n", table, "\n")
 	return nil
