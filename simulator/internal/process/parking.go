@@ -78,6 +78,9 @@ func (r *Runner) await(t *twins) error {
 func (r *Runner) Close() {
 	stopAll(r.running)
 	limit := time.NewTimer(SpinLimit)
+	if r.sawMutex { // a caller may wait for it for ever
+		limit.Reset(checkEvery)
+	}
 	defer limit.Stop()
 	for _, t := range r.running {
 		select {
