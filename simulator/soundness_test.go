@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"math/rand/v2"
+	"runtime"
 	"slices"
 	"testing"
 	"time"
@@ -17,6 +18,7 @@ import (
 	"example.com/locklab/internal/testkit/tier"
 	"example.com/locklab/simulator/internal/model"
 	"example.com/locklab/simulator/internal/search"
+	"github.com/google/uuid"
 	"github.com/redis/go-redis/v9"
 	"github.com/stretchr/testify/require"
 )
@@ -261,3 +263,22 @@ func TestALockThatCanTellAnUnknownScriptIsTold(t *testing.T) {
 }
 
 func pick[T any](random *rand.Rand, from []T) T { return from[random.IntN(len(from))] }
+
+// This search is long enough to run steps on other cores, which the race detector watches in CI.
+func TestALongSearchGivesTheSameReportOnAnyNumberOfCores(t *testing.T) {
+	tier.Slow.Require(t)
+	tokenForEachTry := func(ctx context.Context, c claim) (bool, error) {
+		c.rdb.Echo(ctx, uuid.NewString())
+		return setNX(ctx, c)
+	}
+	newLock := recipe{take: tokenForEachTry, around: watchdog(compareAndRenew, 1)}.New
+	var reports [2]Report
+	for i, cores := range []int{1, 4} {
+		before := runtime.GOMAXPROCS(cores)
+		var err error
+		reports[i], err = Explore(t.Context(), newLock, Bounds{Workers: 2, MaxFaults: 2, Faults: []Fault{Slow, Pause, LostReply}, Layout: Apart})
+		runtime.GOMAXPROCS(before)
+		require.NoError(t, err)
+	}
+	require.Equal(t, reports[0], reports[1])
+}

@@ -36,6 +36,7 @@ type Space struct {
 
 // Successors tries each move that is worth it, and each way in which that can end.
 func (sp *Space) Successors(from *State, visit func(world.Move, *State) error) (later error) {
+	// The three settings that change here are shared by all states of the search.
 	if sp.found&deadlock != 0 { // one is enough: a long wait need not be sat out again
 		from.Monitor.DeadlockAfter = 0
 	}
@@ -83,7 +84,7 @@ func (sp *Space) settle(s *State) error {
 		return nil
 	}
 	rest := s.CopyTo(new(State))
-	rest.World.Impatient = false
+	rest.World.Impatient = false // until the next move
 	for steps := 0; slices.ContainsFunc(rest.Monitor.Workers, releasing); steps++ {
 		if rest.World.Now-s.World.Now >= s.World.Process.Horizon() || steps > 10*mostRetries {
 			s.Broken |= Hang

@@ -2,6 +2,7 @@ package process
 
 import (
 	"bytes"
+	"encoding/binary"
 	"slices"
 	"strings"
 	"time"
@@ -17,22 +18,24 @@ const (
 // habit is a kind of step, and what came of it.
 type habit struct {
 	stepKind
-	slept            time.Duration
-	sends            [4]int // Request.kind
-	inside, returned bool
+	slept  time.Duration
+	result string // each caller's phase, and the kind of each request
 }
 
 func habitOf(from *State, input Input, to *View, slept time.Duration) habit {
-	h := habit{stepKind: kindOf(from, input), slept: slept, inside: to.Callers[0].Inside, returned: to.Callers[0].Returned}
-	for i, request := range to.Requests {
-		h.sends[i%len(h.sends)] = h.sends[i%len(h.sends)]<<16 + request.kind
+	result := make([]byte, 0, 32)
+	for _, c := range to.Callers {
+		result = append(result, bit(c.Inside), bit(c.Returned))
 	}
-	return h
+	for _, request := range to.Requests {
+		result = binary.AppendUvarint(result, uint64(request.kind))
+	}
+	return habit{kindOf(from, input), slept, string(result)}
 }
 
-// kindOf gives one number to requests that differ only in long numbers that came
+// requestKind gives one number to requests that differ only in long numbers that came
 // from Redis, such as fencing numbers. The request is sent in the step given.
-func (r *Runner) kindOf(request *Request, in step) int {
+func (r *Runner) requestKind(request *Request, in step) int {
 	const tooLongToMatchByChance = 8
 	general := *request
 	general.Commands = mapArguments(request.Commands, func(arg string) string {
@@ -54,12 +57,12 @@ func (s step) hasHeard(text string) bool {
 
 // trusts tells whether one copy may try a step.
 func (r *Runner) trusts(from *State, input Input) bool {
-	random := r.SampleRaces || r.Jitter || len(r.Numbers.sites) > 0 || r.needsTwins || r.sawMutex
-	return from != nil && r.states > statesByTwins && !random && r.runsNeeded(&sample{}, from, input) == 1
+	random := r.SampleRaces || r.Jitter || len(r.Numbers.sites) > 0
+	return from != nil && r.states > statesByTwins && !random && !r.needsTwins && !r.sawMutex && r.runsNeeded(&sample{}, from, input) == 1
 }
 
-// addIfFamiliar adds a trial to a sample. If one copy has done something new, twins do it again.
-func (r *Runner) addIfFamiliar(s *sample, t *trial) (err error) {
+// addLone adds a trial to a sample. If one copy has done something new, twins do it again.
+func (r *Runner) addLone(s *sample, t *trial) (err error) {
 	if t, err = r.finish(t); err != nil {
 		return err
 	}
@@ -84,7 +87,7 @@ func (r *Runner) isFamiliar(t *trial) bool {
 		if known := r.requests[request.key()]; known != nil {
 			request.kind = known.kind
 		} else {
-			request.kind = r.kindOf(request, t.step)
+			request.kind = r.requestKind(request, t.step)
 		}
 	}
 	var slept time.Duration
@@ -104,8 +107,20 @@ func (t *twins) shows(expected *View) bool {
 		return false
 	}
 	t.waiting[0] = waiting
-	sameCommand := func(a, b []string) bool { return slices.EqualFunc(a, b, t.tokens.Match) }
+	sameCommand := func(a, b []string) bool {
+		a, _ = inFieldOrder(a, b)
+		return slices.EqualFunc(a, b, t.tokens.Match)
+	}
 	return slices.EqualFunc(view.Requests, expected.Requests, func(a, b *Request) bool { return slices.EqualFunc(a.Commands, b.Commands, sameCommand) })
+}
+
+// hideTokens is merge for a lone copy.
+func (t *twins) hideTokens(commands [][]string) [][]string {
+	hidden := mapArguments(commands, func(arg string) string { return t.tokens.Hide(arg, 0) })
+	for i := range hidden {
+		hidden[i], _ = inFieldOrder(hidden[i], commands[i])
+	}
+	return hidden
 }
 
 func mapArguments(commands [][]string, change func(string) string) (changed [][]string) {

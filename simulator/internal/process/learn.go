@@ -48,7 +48,7 @@ func (r *Runner) learn(config *Config, from *State, input Input) (states []*Stat
 	var s sample
 	runs := 0
 	if t := r.loneTrial(from, input); t != nil {
-		runs, err = 1, r.addIfFamiliar(&s, t)
+		runs, err = 1, r.addLone(&s, t)
 	}
 	for ; err == nil && runs < r.runsNeeded(&s, from, input); runs++ {
 		var t *trial
@@ -165,7 +165,7 @@ func (r *Runner) intern(result *outcome, in step) View {
 	for i, request := range view.Requests {
 		key := request.key()
 		if r.requests[key] == nil {
-			request.ID, request.kind = len(r.requests)+1, r.kindOf(request, in)
+			request.ID, request.kind = len(r.requests)+1, r.requestKind(request, in)
 			r.requests[key] = request
 		}
 		view.Requests[i] = r.requests[key]

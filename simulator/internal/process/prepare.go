@@ -9,6 +9,9 @@ func (r *Runner) Prepare(s *State, input Input) (now bool) {
 	if s.edge(input) != nil || r.prepared[step{s, input}] != nil || !r.trusts(s, input) {
 		return true
 	}
+	if len(s.parked) > 0 && !s.parked[0].alone() { // twins write what they find into the Runner
+		return true
+	}
 	t := r.begin(s.Config, s, input, 1)
 	r.prepared[t.step] = t
 	if r.underWay = append(r.underWay, t.twins); len(r.underWay) > mostUnderWay {
@@ -25,7 +28,7 @@ func (r *Runner) PrepareIdle(s *State) (now bool) {
 	return s.idle > 0 || r.Prepare(s, Input{Kind: wake})
 }
 
-// loneTrial returns a trial for which one copy is enough, or nil.
+// loneTrial returns a trial of a step for which one copy is enough, or else nil. It uses twins if they are there.
 func (r *Runner) loneTrial(from *State, input Input) *trial {
 	t := r.prepared[step{from, input}]
 	if delete(r.prepared, step{from, input}); t == nil && r.trusts(from, input) {

@@ -9,11 +9,12 @@ type future struct {
 	then     *State
 }
 
-// Retire is for a process that will get no more input. Unless it still sends something, it is silent,
-// and rest is the first state that was seen to close the same sessions at the same times, or nil if it has none.
+// Retire is for a process that will get no more input. It tells whether that stays silent, and if so,
+// rest can take its place: the first state seen that closes the same sessions at the same times.
+// With no session left, rest is nil.
 func (r *Runner) Retire(s *State) (rest *State, silent bool, err error) {
-	if s == nil || len(s.Requests) > 0 {
-		return nil, s == nil, nil
+	if len(s.Requests) > 0 {
+		return nil, false, nil
 	}
 	idle, err := r.Idle(s)
 	if err != nil {

@@ -211,3 +211,21 @@ func TestANumberIsFamiliarOnlyIfItCameFromRedis(t *testing.T) {
 	assert.EqualValues(t, 1, runs.Load())
 	assert.NotEmpty(t, token.In(next(t, r, s, Input{Kind: Reply, Data: resp.Int(-1)}).Requests[0].Commands[0]...))
 }
+
+func TestTwinsNeverRunBesideTheSearch(t *testing.T) {
+	r, s := echoes(t, func(context.Context, redis.UniversalClient, int) {})
+	byTwins := next(t, r, s, Input{Kind: Reply, Data: resp.Int(0)})
+	assert.True(t, r.Prepare(byTwins, Input{Kind: Fail}))
+}
+
+func TestOneCopyIsEnoughForTheEntriesOfAMap(t *testing.T) {
+	r, s := echoes(t, func(ctx context.Context, rdb redis.UniversalClient, _ int) {
+		rdb.HSet(ctx, "lock", map[string]string{"a": "1", "b": "2", "c": "3", "d": "4"})
+	})
+	for n := range 20 {
+		sent := next(t, r, s, Input{Kind: Reply, Data: resp.Int(-1 - n)})
+		next(t, r, sent, Input{Kind: Fail})
+		next(t, r, sent, Input{Kind: Break})
+	}
+	assert.False(t, r.needsTwins)
+}

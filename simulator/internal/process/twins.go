@@ -192,7 +192,7 @@ func (t *twins) observe() (o outcome) {
 	view := &o.views[0]
 	for i, request := range view.Requests {
 		if t.alone() {
-			request.Commands = mapArguments(request.Commands, func(arg string) string { return t.tokens.Hide(arg, 0) })
+			request.Commands = t.hideTokens(request.Commands)
 		} else if request.Commands, o.failure = t.merge(t.waiting[0][i], t.waiting[1][i]); o.failure != nil {
 			return o
 		}

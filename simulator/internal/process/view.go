@@ -84,7 +84,7 @@ type Request struct {
 	GuessedTTL int
 	// Pinned marks a WAIT that is sure to use the connection of the command before it.
 	Pinned bool
-	kind   int // see Runner.kindOf
+	kind   int // see Runner.requestKind
 }
 
 // Unsent is a call of the client that go-redis failed, because its context had ended.

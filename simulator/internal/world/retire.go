@@ -10,11 +10,15 @@ import (
 // worlds merge which differ only in how it got there.
 func (w *World) Retire(mayFailOver bool) error {
 	for p, h := range w.processes {
-		if h == (host{}) || h.state != nil && h.state.Retired || !w.isDone(p) {
+		switch {
+		case h == (host{}) || !w.isDone(p):
 			continue
-		}
-		// A failover would break its connections, and it might answer that.
-		if h.state != nil && h.state.Sessions != 0 && (mayFailOver || !w.outOfReach(p)) {
+		case h.state == nil: // it has crashed
+			w.processes[p] = host{}
+			continue
+		case h.state.Retired:
+			continue
+		case h.state.Sessions != 0 && (mayFailOver || !w.outOfReach(p)): // it might answer a broken connection, or a message
 			continue
 		}
 		rest, silent, err := w.Runner.Retire(h.state)

@@ -14,7 +14,7 @@ import (
 	"example.com/locklab/simulator/internal/store"
 )
 
-// Config is what stays the same in a run.
+// Config is what all states of a run or a search share.
 type Config struct {
 	*Engine
 	Process   process.Config // of every process, but for its callers and its clock
@@ -35,7 +35,7 @@ type Config struct {
 	lags []time.Duration // of each process; nil without LetSleepersLag
 }
 
-// World is a state. Everything in it is a value, or points to something that never changes.
+// World is a state. Everything in it is a value, or points to something that never changes, except its Config.
 type World struct {
 	common
 	processes []host
