@@ -6,6 +6,7 @@ import (
 	"context"
 	"os"
 	"os/signal"
+	"runtime/debug"
 	"syscall"
 
 	"example.com/locklab/internal/course/cli"
@@ -16,6 +17,8 @@ import (
 func main() {
 	// go-redis would log each connection that a simulated fault breaks.
 	logging.Disable()
+	// A search makes much garbage, and watches its own memory limit.
+	debug.SetGCPercent(250)
 
 	// These stay caught while the command cleans up: a closing terminal can send two.
 	ctx, _ := signal.NotifyContext(context.Background(), syscall.SIGTERM, syscall.SIGHUP)

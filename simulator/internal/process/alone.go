@@ -11,7 +11,7 @@ import (
 // Twins are there to show what is random. In a long search most steps are of kinds that twins
 // have agreed on many times. One copy then runs alone, for as long as it does nothing new.
 const (
-	statesByTwins = 1000 // so a short search has twins throughout
+	statesByTwins = 500 // so a short search has twins throughout
 	familiarAfter = 3
 )
 

@@ -3,6 +3,7 @@ package world
 import (
 	"slices"
 
+	"example.com/locklab/simulator/internal/search"
 	"example.com/locklab/simulator/internal/store"
 )
 
@@ -20,6 +21,9 @@ func (w *World) Retire(mayFailOver bool) error {
 			continue
 		case h.state.Sessions != 0 && (mayFailOver || !w.outOfReach(p)): // it might answer a broken connection, or a message
 			continue
+		}
+		if w.Impatient && !w.Runner.PrepareIdle(h.state) {
+			return search.ErrLater
 		}
 		rest, silent, err := w.Runner.Retire(h.state)
 		if err != nil {
