@@ -39,7 +39,6 @@ var commands = []string{
 	"explore stage8 --ttl 3s",
 	"explore stage8 --ttl 1h",
 	"explore stage8 --workers 4",
-	"explore stage8 --workers 3 --max-faults 2",
 	"explore reentrant",
 	"explore reentrant --max-faults 2",
 	"explore redlock",
