@@ -11,6 +11,7 @@ import (
 const (
 	runsIfSuspect = 3
 	runsToSeeRace = 6
+	runsToRuleOut = 10 // for a replay, and the first step of a kind: an even race then hides once in a million
 	runsToSeeAll  = 40
 	runsToGiveUp  = 400
 	runsToRetrace = 4000
@@ -29,7 +30,11 @@ func (r *Runner) runsNeeded(s *sample, from *State, input Input) int {
 		runs = runsToGiveUp
 	case len(s.endings) > 1 && r.Thorough:
 		runs = runsToSeeAll
-	case len(s.endings) > 1, r.SampleRaces && r.Thorough:
+	case len(s.endings) > 1:
+		runs = runsToSeeRace
+	case r.SampleRaces && (r.Thorough || r.steady[kindOf(from, input)] == 0):
+		runs = runsToRuleOut
+	case r.SampleRaces && r.steady[kindOf(from, input)] < 0:
 		runs = runsToSeeRace
 	case r.mayRace(from, input) && r.steady[kindOf(from, input)] < steadyAfter:
 		runs = runsIfSuspect

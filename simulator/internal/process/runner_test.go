@@ -124,12 +124,8 @@ func TestARaceHasSeveralOutcomes(t *testing.T) {
 		}
 	})
 	r.SampleRaces = true
-	var outcomes []*State
-	for try := 0; len(outcomes) < 2 && try < 5; try++ { // one sample in 2,048 misses it
-		var err error
-		outcomes, err = r.Next(s, Input{Kind: Reply, Data: resp.Int(try)})
-		require.NoError(t, err)
-	}
+	outcomes, err := r.Next(s, Input{Kind: Reply, Data: resp.OK})
+	require.NoError(t, err)
 	require.Len(t, outcomes, 2)
 	assert.Len(t, outcomes[0].Requests, 1, "the one that does the most comes first")
 	assert.True(t, outcomes[1].Callers[0].Inside)
