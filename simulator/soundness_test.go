@@ -98,9 +98,6 @@ func requireSameAsEnumeration(t *testing.T, newLock NewLock, b Bounds, merge boo
 	require.Equal(t, e.shortest, found, b)
 }
 
-// thorough tells whether to take the time that CI has.
-func thorough() bool { return tier.Full.On() }
-
 // shortTTL keeps plain enumeration within reach.
 const shortTTL = 200 * time.Millisecond
 
@@ -113,7 +110,7 @@ func TestSearchAgreesWithEnumerationOnTheStages(t *testing.T) {
 			requireSameAsEnumeration(t, newLock, b, false)
 			b.Work, b.Arrival = shortTTL*3/4, shortTTL
 			requireSameAsEnumeration(t, newLock, b, true)
-			if b.Work, b.Arrival, b.MaxFaults = 0, 0, 2; thorough() {
+			if b.Work, b.Arrival, b.MaxFaults = 0, 0, 2; tier.Full.On() {
 				requireSameAsEnumeration(t, newLock, b, true)
 				b.Workers, b.Faults = 3, BasicFaults()
 				requireSameAsEnumeration(t, newLock, b, true)
@@ -134,7 +131,7 @@ func TestSearchAgreesWithEnumerationBeyondThem(t *testing.T) {
 			tier.Slow.Except(t, "stage6")
 			t.Parallel()
 			b := Bounds{Workers: 2, MaxFaults: 1, Faults: FaultsFor(1), TTL: shortTTL, Layout: Apart}
-			if !thorough() {
+			if !tier.Full.On() {
 				b.Faults = []Fault{Pause, Cancel, Error}
 			}
 			if name == "node-token" || name == "shared-handle" {
@@ -158,7 +155,7 @@ func TestSearchAgreesWithEnumerationOnGeneratedLocks(t *testing.T) {
 			generated := recipe{tokenMakers[pick(random, tokens)], pick(random, takes), pick(random, releases), pick(random, wrappers)}
 			b := Bounds{Workers: 2, MaxFaults: 1, Faults: []Fault{pick(random, BasicFaults()), pick(random, FaultsFor(1))}, TTL: shortTTL, Layout: Apart}
 			switch choice := random.IntN(3); {
-			case !thorough():
+			case !tier.Full.On():
 			case choice == 0:
 				b.Workers++
 			case choice == 1:

@@ -1,7 +1,6 @@
 package process
 
 import (
-	"bytes"
 	"encoding/binary"
 	"slices"
 	"strings"
@@ -102,8 +101,7 @@ func (t *twins) alone() bool { return len(t.instances) == 1 }
 // shows tells whether a lone copy looks as twins did. It finds its tokens by theirs.
 func (t *twins) shows(expected *View) bool {
 	view, waiting, failure := t.instances[0].view(strings.Compare)
-	var room [2][128]byte
-	if failure != nil || !bytes.Equal(view.appendShape(room[0][:0]), expected.appendShape(room[1][:0])) {
+	if failure != nil || !view.sameShape(expected) {
 		return false
 	}
 	t.waiting[0] = waiting

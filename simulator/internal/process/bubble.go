@@ -81,26 +81,24 @@ func (t *twins) await(ctx context.Context, firstCheck time.Duration) error {
 	b := t.bubbles[0]
 	check := time.NewTimer(firstCheck)
 	defer check.Stop()
-	var stillFor, stuckFor time.Duration
-	for seen, pause := int64(-1), firstCheck; ; check.Reset(pause) {
+	for seen, stillFor, stuckChecks := int64(-1), time.Duration(0), 0; ; check.Reset(checkEvery) {
 		select {
 		case err := <-b.finished:
 			return err
 		case <-check.C:
 		}
-		waited := pause
-		pause = min(2*pause, checkEvery)
 		if steps := t.steps.Load(); steps != seen {
-			if seen, stillFor, stuckFor = steps, 0, 0; firstCheck == checkEvery && ctx.Err() == nil {
+			if seen, stillFor, stuckChecks = steps, 0, 0; firstCheck == checkEvery && ctx.Err() == nil {
 				continue // a look at every goroutine is slow, and the machine may only be busy
 			}
 		}
+		stillFor += checkEvery
 		line, alone := t.bubbles[t.clock.Load()].stuckOnMutex()
-		if stillFor, stuckFor = stillFor+waited, stuckFor+waited; line == "" {
-			stuckFor = 0
+		if stuckChecks++; line == "" {
+			stuckChecks = 0
 		}
 		switch {
-		case line != "" && alone, stuckFor > 3*checkEvery: // a goroutine outside the bubble may hold the mutex for a moment
+		case line != "" && alone, stuckChecks > 3: // a goroutine outside the bubble may hold the mutex for a moment
 			return &MutexError{line}
 		case stillFor >= SpinLimit:
 			return ErrSpins

@@ -1,7 +1,6 @@
 package process
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"slices"
@@ -161,7 +160,7 @@ func (n *Numbers) settle(request *sent, a, b []string, tokens *token.Twins) (_, 
 
 // explain tells whether two runs differ in a number that twins have always drawn alike, as they may if it has few values.
 func (n *Numbers) explain(a, b *View) bool {
-	if !bytes.Equal(a.appendShape(nil), b.appendShape(nil)) {
+	if !a.sameShape(b) {
 		return false
 	}
 	for i, request := range a.Requests {

@@ -142,7 +142,7 @@ func (r *Runner) add(s *sample, t *twins, result *outcome) error {
 	switch {
 	case !r.Jitter && !slices.Equal(result.slept, s.first.slept):
 		return ErrJitter
-	case agree && r.Numbers.explain(&s.first.views[0], &result.views[0]):
+	case s.differs != "" && agree && r.Numbers.explain(&s.first.views[0], &result.views[0]):
 		return ErrNumber
 	case s.differs != "" && !r.SampleRaces && !r.Jitter:
 		return ErrRace

@@ -67,7 +67,7 @@ func (r *Runner) finish(t *trial) (*trial, error) {
 		switch instead := &t.result; {
 		case instead.failure != nil:
 			return nil, instead.failure
-		case t.alone() && instead.shapes[0] == string(t.missed.appendShape(nil)):
+		case t.alone() && instead.views[0].sameShape(&t.missed.View):
 			r.needsTwins = true
 		case instead.signature != "" && r.Numbers.explain(&t.missed.View, &instead.views[0]):
 			return nil, ErrNumber

@@ -7,6 +7,7 @@
 package process
 
 import (
+	"bytes"
 	"context"
 	"fmt"
 	"strconv"
@@ -171,6 +172,11 @@ func (v *View) signature() string {
 		b = r.appendArguments(b)
 	}
 	return string(b)
+}
+
+func (v *View) sameShape(other *View) bool {
+	var room [2][128]byte
+	return bytes.Equal(v.appendShape(room[0][:0]), other.appendShape(room[1][:0]))
 }
 
 // appendShape leaves out the arguments of commands too, which could be tokens.

@@ -7,7 +7,6 @@ import (
 
 	"example.com/locklab/simulator/internal/observe"
 	"example.com/locklab/simulator/internal/process"
-	"example.com/locklab/simulator/internal/search"
 )
 
 // Deferral puts a step off. Steps take no time, so time passes only while every step is deferred.
@@ -134,10 +133,10 @@ func (w *World) idle(p int) (time.Duration, error) {
 	if state == nil {
 		return w.Process.Horizon(), nil
 	}
-	if w.Impatient && !w.Runner.PrepareIdle(state) {
-		return 0, search.ErrLater
+	idle, err := w.idleOf(state)
+	if err != nil {
+		return 0, err
 	}
-	idle, err := w.Runner.Idle(state)
 	if shortest, longest, undecided := state.Undecided(); undecided {
 		if idle = shortest; w.Slowest {
 			idle = longest
@@ -148,7 +147,7 @@ func (w *World) idle(p int) (time.Duration, error) {
 		w.processes[p].state = w.Runner.Decide(state, idle)
 		w.emit(observe.Event{Kind: observe.Drew, Worker: w.firstWorker(p), Duration: idle})
 	}
-	return idle - w.lag(p), err
+	return idle - w.lag(p), nil
 }
 
 // ErrMisfit reports a Skip or a Sleep that the code does not allow.

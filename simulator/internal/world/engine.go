@@ -76,6 +76,13 @@ func (w *World) next(s *process.State, input process.Input) (*process.State, err
 	return w.pick(outcomes), nil
 }
 
+func (w *World) idleOf(s *process.State) (time.Duration, error) {
+	if w.Impatient && !w.Runner.PrepareIdle(s) {
+		return 0, search.ErrLater
+	}
+	return w.Runner.Idle(s)
+}
+
 // question is all that Redis's answer to a request depends on.
 type question struct {
 	data    *store.State

@@ -3,7 +3,6 @@ package world
 import (
 	"slices"
 
-	"example.com/locklab/simulator/internal/search"
 	"example.com/locklab/simulator/internal/store"
 )
 
@@ -22,8 +21,8 @@ func (w *World) Retire(mayFailOver bool) error {
 		case h.state.Sessions != 0 && (mayFailOver || !w.outOfReach(p)): // it might answer a broken connection, or a message
 			continue
 		}
-		if w.Impatient && !w.Runner.PrepareIdle(h.state) {
-			return search.ErrLater
+		if _, err := w.idleOf(h.state); err != nil { // Runner.Retire would wait for it
+			return err
 		}
 		rest, silent, err := w.Runner.Retire(h.state)
 		if err != nil {
